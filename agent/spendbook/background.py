@@ -1,0 +1,35 @@
+"""Work that goes on between requests."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from spendbook_skills.schemas.errors import Unavailable
+
+Chore = tuple[float, Callable[[], Awaitable[object]]]
+"""The seconds to rest between runs, and what to run."""
+
+logger = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def running(*chores: Chore) -> AsyncIterator[None]:
+    loops = [asyncio.create_task(_repeat(*chore)) for chore in chores]
+    try:
+        yield
+    finally:
+        for loop in loops:
+            loop.cancel()
+        await asyncio.gather(*loops, return_exceptions=True)
+
+
+async def _repeat(seconds: float, work: Callable[[], Awaitable[object]]) -> None:
+    while True:
+        try:
+            await work()
+        except Unavailable:
+            pass  # The ledger has logged the cause, and the next run tries again.
+        except Exception:
+            logger.exception("Background work failed")
+        await asyncio.sleep(seconds)

@@ -1,0 +1,1 @@
+"""A2A: the card, the request handler, and how the ledger's tasks look on the wire."""

@@ -1,0 +1,69 @@
+"""The agent card, and the help text for a caller who sends prose."""
+
+import json
+
+from a2a.types import AgentCard
+from google.protobuf.json_format import ParseDict
+
+from spendbook import __version__
+from spendbook.protocol.contracts import CONTRACTS_PATH, contract_name, example, schema_name
+from spendbook.protocol.profiles import Profile
+from spendbook_skills.dispatch.service import Operation, Skill
+
+OPERATIONS_EXTENSION = "urn:spendbook:operations:v1"
+
+_HOW_TO_ASK = 'Send one JSON object with an "op", in a data part or as the whole of a text part.'
+
+
+def agent_card(profile: Profile, base_url: str) -> AgentCard:
+    contracts = f"{base_url}/{CONTRACTS_PATH}"
+    operations_extension = {
+        "uri": OPERATIONS_EXTENSION,
+        "description": "The [&] capability that this agent provides, and each operation's schema.",
+        "params": {
+            "capability": profile.capability,
+            "contract": f"{contracts}/{contract_name(profile)}",
+            "schemas": {
+                one.name: f"{contracts}/{schema_name(profile, one)}" for one in profile.operations
+            },
+        },
+    }
+    card = {
+        "name": profile.name,
+        "description": f"{profile.description} {_HOW_TO_ASK}",
+        "version": __version__,
+        "supportedInterfaces": [
+            {"url": f"{base_url}/a2a", "protocolBinding": binding, "protocolVersion": version}
+            for version in ("1.0", "0.3")
+            for binding in ("JSONRPC", "HTTP+JSON")
+        ],
+        "capabilities": {
+            "streaming": True,
+            "pushNotifications": False,
+            "extensions": [operations_extension],
+        },
+        "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "bearer"}}},
+        "securityRequirements": [{"schemes": {"bearer": {}}}],
+        "defaultInputModes": ["application/json", "text/plain"],
+        "defaultOutputModes": ["application/json", "text/plain"],
+        "skills": [_skill(profile, skill) for skill in profile.skills],
+    }
+    return ParseDict(card, AgentCard())
+
+
+def _skill(profile: Profile, skill: Skill) -> dict[str, object]:
+    operations = [one for one in profile.operations if one.skill == skill]
+    names = ", ".join(one.name for one in operations)
+    return {
+        "id": skill.id,
+        "name": skill.name,
+        "description": f"{skill.description} Operations: {names}.",
+        "tags": [profile.capability, *skill.id.split("-")],
+        # On a card, only those that run as they stand.
+        "examples": [json.dumps(example(one)) for one in operations if one.example_stands_alone],
+    }
+
+
+def help_text(profile: Profile, operations: list[Operation]) -> str:
+    lines = [f"- {one.name}: {one.description} {json.dumps(example(one))}" for one in operations]
+    return "\n".join([profile.description, f"{_HOW_TO_ASK} This key may use:", *lines])

@@ -1,0 +1,55 @@
+"""Finding the request in an A2A message."""
+
+import re
+from typing import Any
+
+from a2a.types import Message
+from google.protobuf.struct_pb2 import Value
+
+from spendbook_skills.dispatch.payloads import read_json
+from spendbook_skills.schemas.errors import Refusal, invalid
+
+_OPENING_FENCE = re.compile(r"`{3,}[\w-]*")
+
+
+def from_value(value: Value) -> Any:
+    """Unlike protobuf's own conversion, this makes `12.0` an int and leaves NaN to be refused."""
+    match value.WhichOneof("kind"):
+        case "string_value":
+            return value.string_value
+        case "number_value":
+            number = value.number_value
+            return int(number) if number.is_integer() and abs(number) < 2**53 else number
+        case "struct_value":
+            fields = value.struct_value.fields
+            return {name: from_value(fields[name]) for name in fields}
+        case "list_value":
+            return [from_value(item) for item in value.list_value.values]
+        case "bool_value":
+            return value.bool_value
+    return None
+
+
+def request_in(message: Message) -> dict[str, Any] | Refusal | None:
+    """The request; or why what looks like one cannot be read; or None for mere prose."""
+    found: list[Any] = [from_value(part.data) for part in message.parts if part.HasField("data")]
+    if not found:
+        texts = (_unfenced(part.text) for part in message.parts)
+        try:
+            found = [read_json(text) for text in texts if text.startswith("{")]
+        except ValueError as error:
+            return invalid("message", f"this text is not valid JSON: {error}")
+    objects = [item for item in found if isinstance(item, dict)]
+    requests = [item for item in objects if "op" in item] or objects[:1]
+    if len(requests) > 1:
+        return invalid("message", "send one request in each message")
+    if found and not requests:
+        return invalid("message", 'a data part must be a JSON object with an "op"')
+    return requests[0] if requests else None
+
+
+def _unfenced(text: str) -> str:
+    text = text.strip()
+    if fence := _OPENING_FENCE.match(text):
+        return text[fence.end() :].rstrip("`").strip()
+    return text

@@ -1,0 +1,47 @@
+"""What an agent says about itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spendbook_skills.dispatch.service import Operation, Skill
+from spendbook_skills.operations import OPERATIONS
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    description: str
+    capability: str
+    operations: Sequence[Operation]
+    contract_types: dict[str, tuple[str, str]]
+    """The [&] type names that go in and out, for the operations that the capability defines."""
+    accepts_from: Sequence[str]
+    feeds_into: Sequence[str]
+
+    @property
+    def skills(self) -> list[Skill]:
+        return list(dict.fromkeys(operation.skill for operation in self.operations))
+
+
+TELEMETRY_AGENT = Profile(
+    name="Spendbook",
+    description=(
+        "A spend ledger for AI agents. It records what they did, holds budget before they "
+        "spend, and reports what it all cost."
+    ),
+    capability="&govern.telemetry",
+    operations=OPERATIONS,
+    contract_types={
+        "emit": ("telemetry_event", "ack"),
+        "query": ("telemetry_query", "telemetry_results"),
+        "budget_check": ("budget_query", "budget_status"),
+    },
+    accepts_from=(
+        *(
+            f"&{primitive}.*"
+            for primitive in ("memory", "reason", "time", "space", "body", "govern")
+        ),
+        "telemetry_event",
+    ),
+    feeds_into=("&govern.escalation", "output"),
+)

@@ -1,0 +1,53 @@
+"""One agent's routes: its card and contracts in public, and A2A behind a key."""
+
+from functools import cache, partial
+
+from a2a.server.context import ServerCallContext
+from a2a.server.routes import (
+    DefaultServerCallContextBuilder,
+    create_agent_card_routes,
+    create_jsonrpc_routes,
+    create_rest_routes,
+)
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+
+from spendbook.auth import RequireKey, error_response
+from spendbook.protocol.card import agent_card
+from spendbook.protocol.contracts import CONTRACTS_PATH, documents
+from spendbook.protocol.handler import LedgerHandler
+from spendbook.protocol.profiles import Profile
+from spendbook_skills.dispatch.service import Service
+from spendbook_skills.ledger.keys import Keyring
+
+
+class _CallerContext(DefaultServerCallContextBuilder):
+    def build(self, request: Request) -> ServerCallContext:
+        context = super().build(request)
+        context.state["caller"] = request.scope["caller"]
+        return context
+
+
+def agent_routes(
+    profile: Profile, service: Service, keyring: Keyring, base_url: str
+) -> list[BaseRoute]:
+    card = agent_card(profile, base_url)
+    handler = LedgerHandler(profile, card, service)
+    guarded = [Middleware(RequireKey, keyring)]
+    [jsonrpc] = create_jsonrpc_routes(handler, "/a2a", _CallerContext(), enable_v0_3_compat=True)
+    rest = create_rest_routes(handler, _CallerContext(), enable_v0_3_compat=True)
+    published = cache(partial(documents, profile))
+
+    async def contract(request: Request) -> Response:
+        if document := published().get(request.path_params["name"]):
+            return JSONResponse(document)
+        return error_response(404, "not_found", "the agent card links every contract")
+
+    return [
+        Route("/a2a", jsonrpc.endpoint, methods=["POST"], middleware=guarded),
+        Mount("/a2a", routes=rest, middleware=guarded),
+        *create_agent_card_routes(card, cache_control="public, max-age=300"),
+        Route(f"/{CONTRACTS_PATH}/{{name}}", contract),
+    ]

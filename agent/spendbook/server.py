@@ -1,0 +1,46 @@
+"""Running the application in this process."""
+
+import logging
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from spendbook.app import create_app
+from spendbook.settings import Settings
+from spendbook.storage import ledger_at
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], object]) -> None:
+        super().__init__(config)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            self._on_ready()
+
+
+def serve(settings: Settings, on_ready: Callable[[Settings], object]) -> None:
+    """Serve until a signal says to stop. `on_ready` gets the settings with the port in use.
+
+    Raises OSError if the port or the data folder cannot be had, and DatabaseRefused.
+    """
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    # The SDK logs a stack trace for each malformed request, which lets callers flood the log.
+    logging.getLogger("a2a").setLevel(logging.CRITICAL)
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with socket.create_server((settings.host, settings.port), family=family) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        config = uvicorn.Config(
+            create_app(settings, ledger_at(settings)),
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=10,
+        )
+        _Server(config, lambda: on_ready(settings)).run([listener])

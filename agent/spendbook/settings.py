@@ -1,0 +1,37 @@
+"""How a server is configured. Each setting is also `SPENDBOOK_<NAME>` in the environment."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, HttpUrl, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SPENDBOOK_", env_ignore_empty=True)
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8700
+    data: Path = Path(".spendbook")
+    database: SecretStr | None = None
+    public_url: HttpUrl | None = None
+    operator_id: str = "local"
+    admin_key: Annotated[SecretStr, Field(min_length=8)] | None = None
+    task_retention_days: Annotated[float, Field(gt=0, le=36500)] = 7
+
+    @property
+    def ledger_file(self) -> Path:
+        return self.data / "ledger.db"
+
+    @property
+    def admin_key_file(self) -> Path:
+        return self.data / "admin.key"
+
+    @property
+    def local_url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @property
+    def base_url(self) -> str:
+        return str(self.public_url).rstrip("/") if self.public_url else self.local_url

@@ -1,0 +1,54 @@
+"""Where a server keeps things: its database, and the secrets in its data folder."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from spendbook.settings import Settings
+from spendbook_skills.accounting.upkeep import open_ledger
+from spendbook_skills.ledger.database import Database, DatabaseRefused
+from spendbook_skills.ledger.journal import OPERATOR
+from spendbook_skills.ledger.keys import install_admin_key, new_secret
+from spendbook_skills.ledger.ledger import Ledger
+
+
+def ledger_at(settings: Settings) -> Ledger:
+    """Open the configured ledger, creating or migrating it if need be. Raises DatabaseRefused."""
+    if settings.database:
+        database = Database.postgresql(settings.database.get_secret_value())
+    else:
+        settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        database = Database.sqlite(settings.ledger_file)
+    try:
+        return open_ledger(database)
+    except DBAPIError as error:
+        raise DatabaseRefused(f"cannot open the ledger: {error.orig}") from None
+
+
+def kept_secret(path: Path, make: Callable[[], str]) -> str:
+    """The secret in a file that only its owner can read, made by whichever process comes first."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(f"{make()}\n")
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_text().strip()
+
+
+async def ensure_admin_key(ledger: Ledger, settings: Settings) -> None:
+    if settings.admin_key:
+        secret = settings.admin_key.get_secret_value()
+        await install_admin_key(ledger, secret, OPERATOR, only_first=False)
+        return
+    # The file comes first, so that a crash cannot leave a key whose secret nobody has.
+    existed = settings.admin_key_file.exists()
+    secret = kept_secret(settings.admin_key_file, new_secret)
+    if not await install_admin_key(ledger, secret, OPERATOR, only_first=True) and not existed:
+        settings.admin_key_file.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Spendbook's rules. Nothing here knows of A2A or HTTP."""

@@ -1,0 +1,1 @@
+"""The rules that the skills share: limits, holds, recording events and posting spend."""

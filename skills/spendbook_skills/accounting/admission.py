@@ -1,0 +1,141 @@
+"""Whether a request fits: each limit that applies to it, and where that limit stands."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from spendbook_skills.accounting.limits import Limit, Rule, rules_of
+from spendbook_skills.accounting.postings import counter_at, lineage_of
+from spendbook_skills.accounting.series import CounterKey
+from spendbook_skills.ledger.amounts import COST, UNIT_NAMES, UNITS
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.tables import Counter, Reservation
+from spendbook_skills.schemas.money import to_dollars
+from spendbook_skills.schemas.periods import to_datetime
+from spendbook_skills.schemas.policies import LimitView
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One limit, against one request."""
+
+    org_id: str
+    name: str
+    unit: int
+    max: int
+    spent: int
+    held: int
+    requested: int | None
+    rule: Rule | None = None
+    """None when the limit is an ancestor's hold."""
+    key: CounterKey | None = None
+    resets_at: int | None = None
+    unpriced_events: int = 0
+
+    @property
+    def fits(self) -> bool:
+        if self.requested is None:
+            return self.spent + self.held < self.max
+        return self.requested == 0 or self.spent + self.held + self.requested <= self.max
+
+    @property
+    def enforced(self) -> bool:
+        return self.rule is None or self.rule.terms.mode == "enforce"
+
+    @property
+    def blocks(self) -> bool:
+        return self.enforced and not self.fits
+
+    @property
+    def status(self) -> Literal["ok", "approaching", "exceeded"]:
+        if not self.fits:
+            return "exceeded"
+        wanted = self.spent + self.held + (self.requested or 0)
+        near = self.rule is not None and reaches(wanted, self.rule.terms.warn_at_percent, self.max)
+        return "approaching" if near else "ok"
+
+    def view(self, *, granted: bool = False) -> LimitView:
+        held = self.held + (self.requested or 0 if granted else 0)
+        shown = to_dollars if self.unit == COST else int
+        return LimitView(
+            policy=self.rule.policy.name if self.rule else None,
+            policy_version=self.rule.policy.version if self.rule else None,
+            org_id=self.org_id,
+            limit=self.name,
+            max=shown(self.max),
+            spent=shown(self.spent),
+            held=shown(held),
+            requested=None if self.requested is None else shown(self.requested),
+            remaining=shown(self.max - self.spent - held),
+            percent_used=round(100 * (self.spent + held) / self.max, 2) if self.max else 100,
+            resets_at=to_datetime(self.resets_at) if self.resets_at else None,
+            status=self.status,
+            mode="enforce" if self.enforced else "observe",
+            agent_id=self.key.agent_id if self.key else None,
+            task_id=self.key.task_id if self.key else None,
+            unpriced_events=self.unpriced_events if self.unit == COST else 0,
+        )
+
+
+def reaches(amount: int, percent: float, whole: int) -> bool:
+    return amount * 100 >= Decimal(str(percent)) * whole
+
+
+def standing_of(
+    book: Book, rule: Rule, limit: Limit, key: CounterKey, requested: int | None = None
+) -> Standing:
+    counter = counter_at(book, key)
+    return Standing(
+        rule.policy.org_id,
+        limit.name,
+        limit.unit,
+        limit.max,
+        counter.spent[limit.unit],
+        counter.held[limit.unit],
+        requested,
+        rule,
+        key,
+        limit.series.resets_at(key),
+        counter.unpriced_events,
+    )
+
+
+def standings(book: Book, request: Reservation) -> list[Standing]:
+    """In each unit: the nearest live hold above the request, and the limits it does not cover."""
+    lineage = lineage_of(book, request)
+    holder_depths = [_holder_depth(lineage, unit) for unit in UNITS]
+    applying = [
+        (rule, limit, key)
+        for rule in rules_of(book).near(lineage)
+        for limit in rule.limits
+        for key, depth in limit.series.keys(lineage)
+        if depth > holder_depths[limit.unit]
+    ]
+    book.want(Counter, (key.id for _, _, key in applying))
+    asked = request.reserved
+    return [
+        _within_hold(lineage[depth], unit, asked[unit])
+        for unit, depth in enumerate(holder_depths)
+        if depth >= 0
+    ] + [standing_of(book, rule, limit, key, asked[limit.unit]) for rule, limit, key in applying]
+
+
+def _holder_depth(lineage: list[Reservation], unit: int) -> int:
+    holding = (
+        depth
+        for depth, ancestor in enumerate(lineage[:-1])
+        if ancestor.state == "held" and ancestor.reserved[unit] is not None
+    )
+    return max(holding, default=-1)
+
+
+def _within_hold(holder: Reservation, unit: int, requested: int | None) -> Standing:
+    return Standing(
+        holder.org_id,
+        f"parent_{UNIT_NAMES[unit]}",
+        unit,
+        holder.reserved.or_zero()[unit],
+        holder.beneath[unit],
+        holder.nested[unit],
+        requested,
+    )

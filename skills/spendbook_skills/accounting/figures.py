@@ -1,0 +1,61 @@
+"""What a reservation has spent and holds. Pure functions of its row."""
+
+from spendbook_skills.ledger.amounts import NOTHING, Amounts
+from spendbook_skills.ledger.tables import Reservation
+
+
+def cost_is_unknown(reservation: Reservation) -> bool:
+    nothing_says = reservation.committed_at is not None and not reservation.priced_parts
+    return reservation.commit_cost is None and (reservation.unpriced_parts > 0 or nothing_says)
+
+
+def is_estimated(reservation: Reservation) -> bool:
+    """Whether its hold stands in for a cost that is unknown."""
+    return (
+        reservation.committed_at is not None
+        and reservation.reserved_cost is not None
+        and cost_is_unknown(reservation)
+    )
+
+
+def is_unpriced(reservation: Reservation) -> bool:
+    """Whether its cost is unknown with nothing to stand in for it."""
+    return cost_is_unknown(reservation) and not is_estimated(reservation)
+
+
+def spent(reservation: Reservation) -> Amounts:
+    commit = reservation.commit
+    if is_estimated(reservation):
+        commit = commit._replace(cost=reservation.reserved_cost)
+    return commit.or_zero().at_least(reservation.beneath)
+
+
+def left(reservation: Reservation) -> Amounts:
+    """Its own share of what is held: the part that neither spend nor a child has taken."""
+    if reservation.state != "held":
+        return NOTHING
+    taken = reservation.beneath.plus(reservation.nested)
+    return reservation.reserved.or_zero().minus(taken).at_least(NOTHING)
+
+
+def held(reservation: Reservation) -> Amounts:
+    """Its share and its children's, who stay held when it ends."""
+    return left(reservation).plus(reservation.nested)
+
+
+def overrun_cost(reservation: Reservation) -> int:
+    if not reservation.granted:
+        return spent(reservation).cost
+    if reservation.reserved_cost is None:
+        return 0
+    return max(0, spent(reservation).cost - reservation.reserved_cost)
+
+
+def undescribed(reservation: Reservation) -> dict[str, int]:
+    """The tallies of the spend that no event or child accounts for, and that it posts itself."""
+    amounts = spent(reservation).minus(reservation.beneath)
+    silent = cost_is_unknown(reservation) and not reservation.unpriced_parts
+    return amounts._asdict() | {
+        "estimated_cost": amounts.cost if is_estimated(reservation) else 0,
+        "unpriced_commits": int(silent),
+    }

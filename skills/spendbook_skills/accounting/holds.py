@@ -1,0 +1,114 @@
+"""Changing a reservation, with everything that follows from the change, and who may."""
+
+from sqlalchemy import func, select
+
+from spendbook_skills.accounting import figures
+from spendbook_skills.accounting.postings import attribution, move_hold, post
+from spendbook_skills.ledger.amounts import NOTHING, columns
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.journal import SYSTEM, Note
+from spendbook_skills.ledger.tables import Posting, Reservation
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.errors import forbidden, not_found
+
+_table = Reservation.table
+
+
+def revise(book: Book, after: Reservation) -> Reservation:
+    """Store a reservation's new version, post the difference, and carry it up to its ancestors."""
+    before = book.require(Reservation, after.id)
+    book.put(after)
+    if after.ended_at is None and after.expires_at < (
+        book.head.next_deadline or after.expires_at + 1
+    ):
+        book.head = book.head.but(next_deadline=after.expires_at)
+
+    was, now = figures.undescribed(before), figures.undescribed(after)
+    if was != now:
+        change = {name: now[name] - was[name] for name in now}
+        post(
+            book, [Posting(book=book.name, reservation_id=after.id, **attribution(after), **change)]
+        )
+    if (released := figures.left(after).minus(figures.left(before))) != NOTHING:
+        move_hold(book, after, released)
+
+    if after.parent_id:
+        parent = book.require(Reservation, after.parent_id)
+        revised = _with_child_revised(parent, before, after)
+        if revised != parent:
+            revise(book, revised)
+    return after
+
+
+def _with_child_revised(
+    parent: Reservation, before: Reservation, after: Reservation
+) -> Reservation:
+    spent = figures.spent(after).minus(figures.spent(before))
+    held = figures.held(after).minus(figures.held(before))
+    unpriced = figures.is_unpriced(after) - figures.is_unpriced(before)
+    return parent.but(
+        **columns("beneath_", parent.beneath.plus(spent)),
+        **columns("nested_", parent.nested.plus(held)),
+        priced_parts=parent.priced_parts + after.granted - before.granted,
+        unpriced_parts=parent.unpriced_parts + unpriced,
+    )
+
+
+def grant(book: Book, reservation: Reservation) -> Reservation:
+    return revise(book, reservation.but(state="held", granted=True))
+
+
+def end(book: Book, reservation: Reservation, state: str, reason: str | None = None) -> Reservation:
+    return revise(book, reservation.but(state=state, reason=reason, ended_at=book.now))
+
+
+def expire_due(book: Book) -> None:
+    """End the holds whose time is up. Runs before anything else looks at a book."""
+    if book.head.next_deadline is None or book.now < book.head.next_deadline:
+        return
+    is_open = _table.c.book == book.name, _table.c.ended_at.is_(None)
+    due = select(_table).where(*is_open, _table.c.expires_at <= book.now)
+    for stale in book.select(Reservation, due.order_by(_table.c.expires_at, _table.c.id)):
+        reservation = book.require(
+            Reservation, stale.id
+        )  # A child's expiry has changed its parent.
+        end(book, reservation, "expired")
+        book.seal(Note("expire", SYSTEM, reservation.org_id, reservation.id))
+    upcoming = select(func.min(_table.c.expires_at)).where(*is_open, _table.c.expires_at > book.now)
+    book.head = book.head.but(next_deadline=book.connection.execute(upcoming).scalar())
+
+
+def owns(caller: Caller, reservation: Reservation) -> bool:
+    return caller.sees(reservation.org_id) and caller.agent_id in (None, reservation.agent_id)
+
+
+def usable(book: Book, caller: Caller, reservation_id: str) -> Reservation | None:
+    """The reservation, if the caller may nest under it and emit against it."""
+    reservation = book.get(Reservation, reservation_id)
+    if reservation is None or reservation.book != book.name:
+        return None
+    is_grantee = caller.agent_id is not None and caller.agent_id in (reservation.grantees or ())
+    return reservation if is_grantee or owns(caller, reservation) else None
+
+
+def require_usable(
+    book: Book, caller: Caller, reservation_id: str, field: str = "reservation_id"
+) -> Reservation:
+    # Another's reservation reads as missing, so that its id gives nothing away.
+    if reservation := usable(book, caller, reservation_id):
+        return reservation
+    raise not_found(field, f"this key has no reservation {reservation_id!r}")
+
+
+def require_owned(book: Book, caller: Caller, reservation_id: str) -> Reservation:
+    reservation = require_usable(book, caller, reservation_id)
+    if not owns(caller, reservation):
+        raise forbidden("reservation_id", "a grantee may draw on a reservation, but not change it")
+    return reservation
+
+
+def org_beneath(caller: Caller, requested: str | None, above: Reservation | None) -> str:
+    """Spend that names no org belongs to its reservation's, where the key reaches that far."""
+    if requested is None and above and caller.sees(above.org_id):
+        return above.org_id
+    return caller.org(requested)

@@ -1,0 +1,127 @@
+"""A book's policies, read as limits."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from sqlalchemy import select
+
+from spendbook_skills.accounting.series import Lineage, Series
+from spendbook_skills.ledger.amounts import COMPUTE, COST, TOKENS
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import new_id
+from spendbook_skills.ledger.tables import Policy
+from spendbook_skills.schemas.money import to_nanos
+from spendbook_skills.schemas.orgs import EVERY, ancestry
+from spendbook_skills.schemas.policies import PolicyTerms
+
+LIMIT_UNITS = {
+    "max_cost_usd_per_period": COST,
+    "max_tokens_per_period": TOKENS,
+    "max_cost_usd_per_task": COST,
+    "max_tokens_per_task": TOKENS,
+    "max_compute_ms_per_task": COMPUTE,
+}
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    unit: int
+    max: int
+    series: Series
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A policy in force."""
+
+    policy: Policy
+    terms: PolicyTerms
+
+    @classmethod
+    def of(cls, policy: Policy) -> "Rule":
+        return cls(policy, PolicyTerms.model_validate(policy.terms))
+
+    @cached_property
+    def scope(self) -> Series:
+        return self._series(per_task=False)
+
+    @cached_property
+    def limits(self) -> list[Limit]:
+        return [
+            Limit(
+                name,
+                unit,
+                to_nanos(cap) if isinstance(cap, Decimal) else cap,
+                self._series(per_task=name.endswith("_per_task")),
+            )
+            for name, unit in LIMIT_UNITS.items()
+            if (cap := getattr(self.terms, name)) is not None
+        ]
+
+    @cached_property
+    def series(self) -> set[Series]:
+        return {limit.series for limit in self.limits}
+
+    def _series(self, *, per_task: bool) -> Series:
+        terms = self.terms
+        return Series(
+            self.policy.org_id,
+            terms.agent_id,
+            terms.goal_id,
+            terms.provider,
+            terms.model,
+            terms.billing_account,
+            per="task" if per_task else terms.period,
+            time_zone="UTC" if per_task else terms.time_zone,
+        )
+
+
+class Rules:
+    """The rules of one book, indexed so that a request looks only at those that could match."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.all = list(rules)
+        self.series = {series for rule in self.all for series in rule.series}
+        self._by_owner: defaultdict[tuple[str, str | None], list[Rule]] = defaultdict(list)
+        for rule in self.all:
+            self._by_owner[rule.policy.org_id, rule.terms.agent_id].append(rule)
+
+    def near(self, lineage: Lineage) -> Iterator[Rule]:
+        """The rules whose org and agent fit some part of a lineage, outermost org first."""
+        owners = {
+            (org_id, agent_id): None
+            for spend in lineage
+            for org_id in ancestry(spend.org_id)
+            for agent_id in (None, EVERY, spend.agent_id)
+        }
+        for owner in owners:
+            yield from self._by_owner.get(owner, ())
+
+
+_NO_RULES = Rules([])
+_parsed: dict[str, tuple[str, Rules]] = {}
+
+
+def rules_of(book: Book) -> Rules:
+    stamp = book.head.rules_stamp
+    if stamp is None:
+        return _NO_RULES
+    known = _parsed.get(book.name)
+    if known is None or known[0] != stamp:
+        table = Policy.table
+        query = (
+            select(table).where(table.c.book == book.name).order_by(table.c.org_id, table.c.name)
+        )
+        in_force = (policy for policy in book.select(Policy, query) if policy.terms is not None)
+        known = _parsed[book.name] = stamp, Rules(map(Rule.of, in_force))
+    return known[1]
+
+
+def put_policy(book: Book, policy: Policy) -> None:
+    """Only for a job that runs alone: `rules_of` sees a new policy once it is flushed."""
+    book.put(policy)
+    book.head = book.head.but(rules_stamp=new_id("rules", book.now))

@@ -1,0 +1,51 @@
+"""Counters worked out afresh, for a new policy and for verification."""
+
+from collections.abc import Collection, Iterator
+
+from sqlalchemy import ColumnElement, select
+
+from spendbook_skills.accounting import figures
+from spendbook_skills.accounting.postings import CounterChanges, lineage_of, posting_lineage
+from spendbook_skills.accounting.series import Series
+from spendbook_skills.ledger.book import Book, load
+from spendbook_skills.ledger.records import RecordT
+from spendbook_skills.ledger.tables import Posting, Reservation
+
+_ROWS_AT_ONCE = 2000
+
+
+def in_chunks(
+    book: Book, kind: type[RecordT], *conditions: ColumnElement[bool], by: str = "sequence"
+) -> Iterator[list[RecordT]]:
+    """A book's stored rows in the order of a unique column, a bounded number at a time."""
+    table = kind.table
+    query = select(table).where(table.c.book == book.name, *conditions)
+    query = query.order_by(table.c[by]).limit(_ROWS_AT_ONCE)
+    chunk = load(book.connection, kind, query)
+    while chunk:
+        yield chunk
+        chunk = load(book.connection, kind, query.where(table.c[by] > getattr(chunk[-1], by)))
+
+
+def add_spend(
+    changes: CounterChanges, book: Book, series: Collection[Series], after: int = 0
+) -> None:
+    """Count the stored postings whose sequence is past `after`."""
+    for postings in in_chunks(book, Posting, Posting.table.c.sequence > after):
+        add_postings(changes, book, series, postings)
+
+
+def add_postings(
+    changes: CounterChanges, book: Book, series: Collection[Series], postings: list[Posting]
+) -> None:
+    scratch = Book(book.connection, book.head, book.now)  # So that loaded rows do not pile up.
+    scratch.want(Reservation, (p.reservation_id for p in postings if p.reservation_id))
+    for posting in postings:
+        changes.spend(series, posting_lineage(scratch, posting), posting)
+
+
+def add_holds(changes: CounterChanges, book: Book, series: Collection[Series]) -> None:
+    table = Reservation.table
+    still_open = select(table).where(table.c.book == book.name, table.c.ended_at.is_(None))
+    for reservation in book.select(Reservation, still_open):
+        changes.hold(series, lineage_of(book, reservation), figures.left(reservation))

@@ -1,0 +1,210 @@
+"""Recording events once each, and changing what a recorded event counts for."""
+
+from collections import Counter as Tally
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from spendbook_skills.accounting import holds
+from spendbook_skills.accounting.postings import attribution, post, require_room
+from spendbook_skills.ledger.amounts import columns
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import derived_id, digest
+from spendbook_skills.ledger.tables import Amendment, Measured, Posting, Reservation, StoredEvent
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.base import counted
+from spendbook_skills.schemas.errors import Refusal, invalid
+from spendbook_skills.schemas.events import Event
+from spendbook_skills.schemas.money import to_nanos
+from spendbook_skills.schemas.orgs import book_of
+from spendbook_skills.schemas.periods import DAY
+
+_EVENT_AMOUNT_NAMES = ("cost_usd_estimated", "tokens_consumed", "compute_ms")
+# These say where an event goes, and a commit fills them in, so a repeat may differ in them.
+_NOT_CONTENT = {"org_id", "reservation_id"}
+
+_NO_RESERVATION = "recorded without a reservation, as this key cannot use the one named"
+_UNPRICED = "with no known cost, which cost limits cannot count"
+_NO_AMOUNTS = "with no cost, tokens or compute time, which budgets cannot use"
+
+
+@dataclass
+class Intake:
+    """What became of a batch of events."""
+
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: dict[int, Refusal] = field(default_factory=dict)
+    doubts: Tally[str] = field(default_factory=Tally)
+
+    def absorb(self, other: "Intake") -> None:
+        self.accepted += other.accepted
+        self.duplicates += other.duplicates
+        self.rejected |= other.rejected
+        self.doubts += other.doubts
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{counted(count, 'event')} {doubt}" for doubt, count in self.doubts.items()]
+
+
+def record_events(
+    book: Book, caller: Caller, request_id: str, events: Iterable[tuple[int, Event]]
+) -> Intake:
+    """Record events, given with their places in the request. One that is refused harms no other."""
+    intake = Intake()
+    drafts: dict[int, StoredEvent] = {}
+    for index, event in events:
+        span_id = event.span_id or derived_id(caller.id, request_id, index)
+        try:
+            drafts[index] = _draft(book, caller, event, span_id)
+        except Refusal as refusal:
+            intake.rejected[index] = refusal
+        else:
+            if event.reservation_id and not drafts[index].reservation_id:
+                intake.doubts[_NO_RESERVATION] += 1
+
+    book.want(StoredEvent, (draft.id for draft in drafts.values()))
+    fresh: dict[str, StoredEvent] = {}
+    repeats: dict[int, StoredEvent] = {}
+    total = book.head.spent
+    for index, draft in drafts.items():
+        if draft.id in fresh or book.get(StoredEvent, draft.id):
+            repeats[index] = draft
+            continue
+        try:
+            require_room(with_draft := total.plus(draft.amounts.or_zero()), _EVENT_AMOUNT_NAMES)
+        except Refusal as refusal:
+            intake.rejected[index] = refusal
+        else:
+            fresh[draft.id], total = draft, with_draft
+    _store(book, list(fresh.values()), intake)
+
+    book.want(Amendment, (draft.id for draft in repeats.values()))
+    for index, draft in repeats.items():
+        try:
+            _repeat(book, draft)
+        except Refusal as refusal:
+            intake.rejected[index] = refusal
+        else:
+            intake.duplicates += 1
+    return intake
+
+
+def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEvent:
+    above = holds.usable(book, caller, event.reservation_id) if event.reservation_id else None
+    org_id = holds.org_beneath(caller, event.org_id, above)
+    if book_of(org_id) != book.name:
+        raise invalid("org_id", f"this event's reservation belongs to {book.name}")
+    at = event.timestamp_ms or book.now
+    if at > book.now + DAY:
+        raise invalid("timestamp_ms", "more than a day in the future; is it in milliseconds?")
+    cost, tokens = event.cost_usd_estimated, event.tokens_consumed
+    draft: dict[str, Any] = {
+        "id": derived_id(org_id, caller.agent_id, event.trace_id, span_id),
+        "book": book.name,
+        "content_hash": digest(event.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT)),
+        "org_id": org_id,
+        "agent_id": caller.agent(event.agent_id),
+        "span_id": span_id,
+        "at": at,
+        "cost": None if cost is None else to_nanos(cost),
+        "tokens": event.usage.tokens if tokens is None and event.usage else tokens,
+        "usage": event.usage.model_dump(exclude_unset=True) if event.usage else None,
+        "attributes": event.metadata,
+        "reservation_id": above.id if above else None,
+    }
+    if above:
+        draft |= {
+            "goal_id": event.goal_id or above.goal_id,
+            "task_id": event.task_id or above.task_id,
+            "billing_account": event.billing_account or above.billing_account,
+            "tags": (above.tags or {}) | (event.tags or {}) or None,
+        }
+    return StoredEvent(**vars(event) | draft)
+
+
+def _store(book: Book, events: list[StoredEvent], intake: Intake) -> None:
+    if not events:
+        return
+    book.append(events)
+    for org_id in {event.org_id for event in events}:
+        book.name_org(org_id)
+    _count(book, [(event, event, 1) for event in events])
+    intake.accepted = len(events)
+    for event in events:
+        if _is_unpriced(event, event):
+            intake.doubts[_UNPRICED] += 1
+        elif event.amounts == (None, None, None):
+            intake.doubts[_NO_AMOUNTS] += 1
+
+
+def _repeat(book: Book, draft: StoredEvent) -> None:
+    first = book.require(StoredEvent, draft.id)
+    counts_under = measure_of(book, first).reservation_id
+    elsewhere = counts_under and draft.reservation_id not in (None, counts_under)
+    if first.content_hash != draft.content_hash or elsewhere:
+        cause = "an event with this trace_id and span_id has other content; the first one stands"
+        raise Refusal("event_conflict", f"span_id: {cause}", "span_id")
+    if draft.reservation_id and not counts_under:
+        # Emitted on its own and then committed: left outside the commit, it would count twice.
+        amend(book, first, reservation_id=draft.reservation_id)
+
+
+def measure_of(book: Book, event: StoredEvent) -> Measured:
+    """What an event counts for now."""
+    return book.get(Amendment, event.id) or event
+
+
+def amend(book: Book, event: StoredEvent, **changes: Any) -> None:
+    """Take back what an event counted for, and count it anew."""
+    before = book.get(Amendment, event.id) or Amendment(
+        id=event.id,
+        book=book.name,
+        reservation_id=event.reservation_id,
+        **columns("", event.amounts),
+    )
+    after = before.but(**changes)
+    book.put(after)
+    _count(book, [(event, before, -1), (event, after, 1)])
+
+
+def _is_unpriced(event: StoredEvent, measure: Measured) -> bool:
+    return measure.cost is None and bool(measure.tokens or event.model)
+
+
+def _count(book: Book, moves: Sequence[tuple[StoredEvent, Measured, int]]) -> None:
+    """Add (1) or take back (-1) events, in the balances and in their reservations."""
+    postings = []
+    priced: Tally[str] = Tally()
+    beneath: defaultdict[str, list[Posting]] = defaultdict(list)
+    for event, measure, sign in moves:
+        posting = Posting(
+            book=book.name,
+            event_id=event.id,
+            reservation_id=measure.reservation_id,
+            cost=sign * (measure.cost or 0),
+            tokens=sign * (measure.tokens or 0),
+            compute_ms=sign * (measure.compute_ms or 0),
+            events=sign,
+            errors=sign * (event.status == "error"),
+            unpriced_events=sign * _is_unpriced(event, measure),
+            **attribution(event),
+        )
+        postings.append(posting)
+        if measure.reservation_id:
+            beneath[measure.reservation_id].append(posting)
+            priced[measure.reservation_id] += sign * (measure.cost is not None)
+    post(book, postings)
+    for reservation_id, own in beneath.items():
+        reservation = book.require(Reservation, reservation_id)
+        total = reservation.beneath
+        for posting in own:
+            total = total.plus(posting.amounts)
+        revised = reservation.but(
+            **columns("beneath_", total),
+            priced_parts=reservation.priced_parts + priced[reservation_id],
+            unpriced_parts=reservation.unpriced_parts + sum(p.unpriced_events for p in own),
+        )
+        holds.revise(book, revised)

@@ -1,0 +1,93 @@
+"""Which counters a piece of spend belongs to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.tables import Attributed, Counter, Reservation
+from spendbook_skills.schemas.orgs import EVERY, contains
+from spendbook_skills.schemas.periods import Period, window_at
+
+Lineage = Sequence[Attributed]
+"""A piece of spend, after the reservations that it lies beneath, outermost first."""
+
+_counter_id = lru_cache(maxsize=16_384)(derived_id)
+
+
+def task_of(spend: Attributed) -> str | None:
+    alone = spend.id if isinstance(spend, Reservation) else None
+    return spend.task_id or spend.trace_id or alone
+
+
+class CounterKey(NamedTuple):
+    series: str
+    window_start: int
+    agent_id: str | None
+    task_org_id: str | None
+    task_id: str | None
+
+    @property
+    def id(self) -> str:
+        return _counter_id(*self)
+
+    def empty_counter(self, book: str) -> Counter:
+        return Counter(id=self.id, book=book, **self._asdict())
+
+
+@dataclass(frozen=True)
+class Series:
+    """A scope, and how its spend divides into counters. Policies that agree on both share one."""
+
+    org_id: str
+    agent_id: str | None
+    goal_id: str | None
+    provider: str | None
+    model: str | None
+    billing_account: str | None
+    per: Period | Literal["task"]
+    time_zone: str
+
+    @cached_property
+    def id(self) -> str:
+        return derived_id(*astuple(self))
+
+    def matches(self, spend: Attributed) -> bool:
+        return (
+            self.agent_id in (None, EVERY, spend.agent_id)
+            and self.goal_id in (None, spend.goal_id)
+            and self.provider in (None, spend.provider)
+            and self.model in (None, spend.model)
+            and self.billing_account in (None, spend.billing_account)
+            and contains(self.org_id, spend.org_id)
+        )
+
+    def key(self, spend: Attributed) -> CounterKey:
+        # Under "*", spend that names no agent shares one counter, so that it cannot slip past.
+        agent_id = spend.agent_id if self.agent_id else None
+        if self.per == "task":
+            return CounterKey(self.id, 0, agent_id, spend.org_id, task_of(spend))
+        start = window_at(spend.at, self.per, self.time_zone).start
+        return CounterKey(self.id, start, agent_id, None, None)
+
+    def keys(self, lineage: Lineage) -> Iterator[tuple[CounterKey, int]]:
+        """Each counter that counts the end of a lineage, with the depth at which it first matched.
+
+        The outermost match decides the period, and no counter comes twice.
+        """
+        seen = set()
+        for depth, spend in enumerate(lineage):
+            if self.matches(spend):
+                key = self.key(spend)
+                whose = key.agent_id, key.task_org_id, key.task_id
+                if whose not in seen:
+                    seen.add(whose)
+                    yield key, depth
+
+    def resets_at(self, key: CounterKey) -> int | None:
+        return (
+            None
+            if self.per == "task"
+            else window_at(key.window_start, self.per, self.time_zone).end
+        )

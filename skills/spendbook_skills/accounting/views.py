@@ -1,0 +1,66 @@
+"""Stored records as answers show them, and amounts as requests give them."""
+
+from typing import Any
+
+from spendbook_skills.accounting import figures
+from spendbook_skills.accounting.recording import measure_of
+from spendbook_skills.ledger.amounts import Amounts, Stated
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.tables import Amendment, Reservation, StoredEvent
+from spendbook_skills.schemas.events import EventView
+from spendbook_skills.schemas.money import to_dollars, to_nanos
+from spendbook_skills.schemas.periods import to_datetime
+from spendbook_skills.schemas.subjects import AmountFields, AmountsView, subject_of
+
+
+def stated_in(request: AmountFields) -> Stated:
+    cost = None if request.cost_usd is None else to_nanos(request.cost_usd)
+    return Stated(cost, request.tokens, request.compute_ms)
+
+
+def amounts_view(amounts: Amounts | Stated) -> AmountsView:
+    cost = None if amounts.cost is None else to_dollars(amounts.cost)
+    return AmountsView(cost_usd=cost, tokens=amounts.tokens, compute_ms=amounts.compute_ms)
+
+
+def reservation_fields(reservation: Reservation) -> dict[str, Any]:
+    """The fields of a `ReservationView`, for any result that extends it."""
+    spent = Stated(*figures.spent(reservation))
+    if not spent.cost and figures.is_unpriced(reservation):
+        spent = spent._replace(cost=None)
+    left = zip(reservation.reserved, figures.left(reservation), strict=True)
+    return {
+        **subject_of(reservation),
+        **(reservation.pointers or {}),
+        "reservation_id": reservation.id,
+        "parent_reservation_id": reservation.parent_id,
+        "state": reservation.state,
+        "reason": reservation.reason,
+        "created_at": to_datetime(reservation.created_at),
+        "expires_at": to_datetime(reservation.expires_at),
+        "reserved": amounts_view(reservation.reserved),
+        "spent": amounts_view(spent),
+        "remaining": amounts_view(Stated(*(None if asked is None else n for asked, n in left))),
+        "overrun_usd": to_dollars(figures.overrun_cost(reservation)),
+        "late": reservation.late,
+        "estimated": figures.is_estimated(reservation),
+        "grantees": reservation.grantees,
+        "tags": reservation.tags,
+    }
+
+
+def event_view(book: Book, event: StoredEvent) -> EventView:
+    now = measure_of(book, event)
+    fields: dict[str, Any] = {
+        "event_id": event.id,
+        "timestamp_ms": event.at,
+        "tokens_consumed": event.tokens,
+        "cost_usd_estimated": None if event.cost is None else float(to_dollars(event.cost)),
+        "cost_usd": None if now.cost is None else to_dollars(now.cost),
+        "tokens": now.tokens,
+        "counted_compute_ms": None if now.compute_ms == event.compute_ms else now.compute_ms,
+        "corrected": isinstance(now, Amendment) and now.corrected,
+        "reservation_id": now.reservation_id,
+        "metadata": event.attributes,
+    }
+    return EventView(**vars(event) | fields)

@@ -1,0 +1,1 @@
+"""The budget-enforcement skill: policies, checks and reservations."""

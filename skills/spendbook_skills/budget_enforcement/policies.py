@@ -1,0 +1,199 @@
+"""`set_policy`, `delete_policy` and `list_policies`."""
+
+from copy import deepcopy
+from functools import partial
+from typing import Any, NamedTuple
+
+from sqlalchemy import delete, select
+
+from spendbook_skills.accounting.admission import standing_of
+from spendbook_skills.accounting.limits import Limit, Rule, put_policy, rules_of
+from spendbook_skills.accounting.postings import CounterChanges
+from spendbook_skills.accounting.rebuild import add_holds, add_spend
+from spendbook_skills.accounting.series import CounterKey, Series
+from spendbook_skills.dispatch.calls import Answer, Call, Outcome
+from spendbook_skills.dispatch.reading import reads
+from spendbook_skills.ledger.book import Book, load
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.ledger import Ledger, Snapshot
+from spendbook_skills.ledger.queries import equal_to, in_org, page
+from spendbook_skills.ledger.tables import Attributed, Counter, Key, Policy, Posting, Reservation
+from spendbook_skills.ledger.writer import ALONE
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.errors import not_found
+from spendbook_skills.schemas.orgs import EVERY, book_of
+from spendbook_skills.schemas.periods import to_datetime
+from spendbook_skills.schemas.policies import (
+    ListPoliciesRequest,
+    ListPoliciesResult,
+    PolicyName,
+    PolicyResult,
+    PolicyTerms,
+    PolicyView,
+    SetPolicyRequest,
+)
+
+FACTS_COUNTED_ON_THE_WRITER = 4000
+AGENTS_SHOWN_MAX = 100
+
+
+class History(NamedTuple):
+    """The spend of some series, up to the fact with the sequence `through`."""
+
+    series: set[Series]
+    through: int
+    changes: CounterChanges
+
+
+async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
+    org_id = call.caller.org(request.org_id)
+    terms = request.model_dump(
+        mode="json", include=set(PolicyTerms.model_fields), exclude_none=True
+    )
+    draft = Policy(
+        id=derived_id(org_id, request.name),
+        book=book_of(org_id),
+        org_id=org_id,
+        name=request.name,
+        version=1,
+        terms=terms,
+        updated_at=0,
+        updated_by=call.caller.id,
+    )
+    history = await _count_ahead(call.ledger, Rule.of(draft))
+    warnings = await call.ledger.read(partial(_doubts, Rule.of(draft)))
+
+    def decide(book: Book) -> Outcome:
+        policy = book.get(Policy, draft.id)
+        if policy is None or policy.terms != terms:
+            policy = draft.but(version=policy.version + 1 if policy else 1, updated_at=book.now)
+            _replace(book, policy, history)
+        result = PolicyResult(**_policy_fields(book, Rule.of(policy)), warnings=warnings)
+        details = {"name": policy.name, "version": policy.version, **terms}
+        return Outcome(result, org_id, policy.id, details=details)
+
+    return await call.write(draft.book, decide, weight=ALONE)
+
+
+async def delete_policy(call: Call, request: PolicyName) -> Answer:
+    org_id = call.caller.org(request.org_id)
+
+    def decide(book: Book) -> Outcome:
+        policy = book.get(Policy, derived_id(org_id, request.name))
+        if policy is None or policy.terms is None:
+            raise not_found("name", f"{org_id} has no policy {request.name!r}")
+        result = PolicyResult(**_policy_fields(book, Rule.of(policy)), deleted=True)
+        _replace(book, policy.but(terms=None, updated_at=book.now, updated_by=call.caller.id))
+        return Outcome(result, org_id, policy.id, details={"name": policy.name})
+
+    return await call.write(book_of(org_id), decide, weight=ALONE)
+
+
+def _replace(book: Book, policy: Policy, history: History | None = None) -> None:
+    """Store a policy, with exactly the counters that the book's policies then need."""
+    rules = rules_of(book)
+    needed = {one for rule in rules.all if rule.policy.id != policy.id for one in rule.series}
+    if policy.terms is not None:
+        needed |= Rule.of(policy).series
+    if new := needed - rules.series:
+        usable = history if history and history.series == new else History(new, 0, CounterChanges())
+        changes = deepcopy(usable.changes)  # This job may have to run again.
+        add_spend(changes, book, new, after=usable.through)
+        add_holds(changes, book, new)
+        changes.apply(book)
+    if unused := [series.id for series in rules.series - needed]:
+        book.defer(delete(Counter.table).where(Counter.table.c.series.in_(unused)))
+    put_policy(book, policy)
+
+
+async def _count_ahead(ledger: Ledger, rule: Rule) -> History | None:
+    """Count a long history in a worker, leaving the writer only what arrives meanwhile."""
+
+    def long_uncounted(snapshot: Snapshot) -> set[Series]:
+        book = snapshot.book(rule.policy.book)
+        is_long = book.head.facts > FACTS_COUNTED_ON_THE_WRITER
+        return rule.series - rules_of(book).series if is_long else set()
+
+    series = await ledger.read(long_uncounted)
+    return await ledger.read_apart(_history, rule.policy.book, series) if series else None
+
+
+def _history(snapshot: Snapshot, name: str, series: set[Series]) -> History:
+    book, changes = snapshot.book(name), CounterChanges()
+    add_spend(changes, book, series)
+    return History(series, book.head.facts, changes)
+
+
+def _doubts(rule: Rule, snapshot: Snapshot) -> list[str]:
+    """A misspelt org, agent or model would otherwise make a cap that silently never applies."""
+    scope = rule.terms.model_dump(include={"goal_id", "provider", "model", "billing_account"})
+    agent_id = None if rule.terms.agent_id == EVERY else rule.terms.agent_id
+    sources = [(Posting.table, scope), (Reservation.table, scope)]
+    if not any(scope.values()):
+        sources.insert(0, (Key.table, {}))
+    searches = (
+        select(1).where(
+            in_org(table, rule.policy.org_id), *equal_to(table, agent_id=agent_id, **more)
+        )
+        for table, more in sources
+    )
+    doubts = [] if rule.limits else ["This policy sets no limit"]
+    if not any(snapshot.connection.execute(search.limit(1)).first() for search in searches):
+        doubts.append("No key or spend matches this policy yet; check the names in it")
+    return doubts
+
+
+@reads
+def list_policies(
+    snapshot: Snapshot, caller: Caller, request: ListPoliciesRequest
+) -> ListPoliciesResult:
+    table = Policy.table
+    org_id, agent_id = caller.org(request.org_id), caller.agent(request.agent_id)
+    in_force = (
+        in_org(table, org_id),
+        table.c.terms.is_not(None),
+        *equal_to(table, name=request.name),
+    )
+
+    def fetch(query: Any) -> list[Policy]:
+        policies = load(snapshot.connection, Policy, query.limit(None))
+        applying = (None, EVERY, agent_id)
+        kept = [p for p in policies if agent_id is None or p.terms.get("agent_id") in applying]
+        return kept[: request.limit + 1]
+
+    order = table.c.org_id, table.c.name
+    policies, cursor = page(fetch, select(table).where(*in_force), order, request)
+    views = [
+        PolicyView(**_policy_fields(snapshot.book(p.book), Rule.of(p), agent_id, request.task_id))
+        for p in policies
+    ]
+    return ListPoliciesResult(policies=views, next_cursor=cursor)
+
+
+def _policy_fields(
+    book: Book, rule: Rule, agent_id: str | None = None, task_id: str | None = None
+) -> dict[str, Any]:
+    policy = rule.policy
+    if rule.terms.agent_id != EVERY:
+        agent_id = rule.terms.agent_id
+    probe = Attributed(org_id=policy.org_id, agent_id=agent_id, task_id=task_id, at=book.now)
+    return {
+        **vars(policy),
+        **vars(rule.terms),
+        "updated_at": to_datetime(policy.updated_at),
+        "limits": [
+            standing_of(book, rule, limit, key).view()
+            for limit in rule.limits
+            for key in _keys_to_show(book, limit, probe)
+        ],
+    }
+
+
+def _keys_to_show(book: Book, limit: Limit, probe: Attributed) -> list[CounterKey]:
+    """For a limit on each agent: the agents that have used most of it in this period."""
+    key = limit.series.key(probe)
+    if limit.series.agent_id != EVERY or probe.agent_id or limit.series.per == "task":
+        return [key]
+    counters = book.where(Counter, series=key.series, window_start=key.window_start)
+    counters.sort(key=lambda one: (-one.spent.plus(one.held)[limit.unit], one.agent_id or ""))
+    return [key._replace(agent_id=one.agent_id) for one in counters[:AGENTS_SHOWN_MAX]] or [key]

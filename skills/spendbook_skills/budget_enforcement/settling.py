@@ -1,0 +1,188 @@
+"""`commit`, `release` and `extend`, and looking reservations up."""
+
+from collections.abc import Callable
+from math import ceil
+
+from sqlalchemy import case, select
+
+from spendbook_skills.accounting import figures, holds
+from spendbook_skills.accounting.recording import record_events
+from spendbook_skills.accounting.views import reservation_fields, stated_in
+from spendbook_skills.dispatch.calls import Answer, Call, Outcome
+from spendbook_skills.dispatch.reading import reads
+from spendbook_skills.ledger.amounts import Stated, columns
+from spendbook_skills.ledger.book import Book, load
+from spendbook_skills.ledger.ledger import Snapshot
+from spendbook_skills.ledger.queries import equal_to, in_range, matching, page
+from spendbook_skills.ledger.tables import Reservation, Task
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.errors import Refusal, invalid
+from spendbook_skills.schemas.periods import SECOND
+from spendbook_skills.schemas.reservations import (
+    LIFETIME_SECONDS_MAX,
+    CommitRequest,
+    ExtendRequest,
+    GetReservationResult,
+    ListReservationsRequest,
+    ListReservationsResult,
+    ReservationName,
+    ReservationResult,
+    ReservationView,
+)
+from spendbook_skills.schemas.tasks import TaskState
+
+_POINTERS = {"usage_pointer", "evidence_hash", "context_pointer"}
+
+
+async def commit(call: Call, request: CommitRequest) -> Answer:
+    def settle(book: Book, reservation: Reservation) -> Outcome:
+        warnings = _record_events(call, book, request)
+        reservation = book.require(Reservation, reservation.id)
+        if reservation.committed_at is None:
+            reservation = reservation.but(
+                state="denied" if reservation.state == "denied" else "committed",
+                late=reservation.state != "held",
+                committed_at=book.now,
+                ended_at=reservation.ended_at or book.now,
+            )
+        pointers = request.model_dump(include=_POINTERS, exclude_none=True)
+        reservation = reservation.but(
+            **columns("commit_", _greater(reservation.commit, stated_in(request))),
+            pointers=(reservation.pointers or {}) | pointers or None,
+        )
+        holds.revise(book, reservation)
+        return _outcome(reservation, request, warnings + _doubts_about(reservation))
+
+    return await _change(call, request, settle, weight=1 + len(request.events or ()))
+
+
+def _record_events(call: Call, book: Book, request: CommitRequest) -> list[str]:
+    """All or nothing: a commit that lost one of its events would understate the spend."""
+    events = []
+    for index, event in enumerate(request.events or ()):
+        if event.reservation_id not in (None, request.reservation_id):
+            raise invalid(f"events[{index}].reservation_id", "names another reservation")
+        events.append((index, event.model_copy(update={"reservation_id": request.reservation_id})))
+    intake = record_events(book, call.caller, call.request_id, events)
+    for index, why in sorted(intake.rejected.items()):
+        raise Refusal(why.code, f"events[{index}].{why.message}", f"events[{index}].{why.field}")
+    return intake.warnings
+
+
+def _greater(earlier: Stated, later: Stated) -> Stated:
+    pairs = zip(earlier, later, strict=True)
+    return Stated(*(max((n for n in pair if n is not None), default=None) for pair in pairs))
+
+
+def _doubts_about(reservation: Reservation) -> list[str]:
+    doubts = []
+    if figures.is_estimated(reservation):
+        doubts.append("The cost is unknown, so the hold counts as an estimate until one is given")
+    if not reservation.granted:
+        doubts.append("This reservation was never granted; its spend is recorded all the same")
+    spent = figures.spent(reservation)
+    doubts += [
+        f"It held {unit} but reports none, so none count"
+        for unit in ("tokens", "compute_ms")
+        if getattr(reservation.reserved, unit)
+        and getattr(reservation.commit, unit) is None
+        and not getattr(spent, unit)
+    ]
+    return doubts
+
+
+async def release(call: Call, request: ReservationName) -> Answer:
+    def let_go(book: Book, reservation: Reservation) -> Outcome:
+        if reservation.ended_at is not None:
+            return _outcome(reservation, request, [f"It was already {reservation.state}"])
+        return _outcome(holds.end(book, reservation, "released"), request)
+
+    return await _change(call, request, let_go)
+
+
+async def extend(call: Call, request: ExtendRequest) -> Answer:
+    def prolong(book: Book, reservation: Reservation) -> Outcome:
+        if reservation.state != "held":
+            reason = reservation.reason or "not_held"
+            return _outcome(reservation.but(reason=reason), request, state=TaskState.REJECTED)
+        wanted = book.now + ceil(request.ttl_seconds * SECOND)
+        latest = reservation.at + LIFETIME_SECONDS_MAX * SECOND
+        expires_at = max(reservation.expires_at, min(wanted, latest))
+        cut_short = (
+            [f"A hold lives at most {LIFETIME_SECONDS_MAX} seconds"] if wanted > latest else []
+        )
+        return _outcome(
+            holds.revise(book, reservation.but(expires_at=expires_at)), request, cut_short
+        )
+
+    return await _change(call, request, prolong)
+
+
+async def _change(
+    call: Call,
+    request: ReservationName,
+    change: Callable[[Book, Reservation], Outcome],
+    weight: int = 1,
+) -> Answer:
+    id = request.reservation_id
+
+    def present(book: Book, task: Task) -> ReservationResult:
+        fields = reservation_fields(book.require(Reservation, id))
+        known = {name: value for name, value in fields.items() if value is not None}
+        return ReservationResult(**(task.result or {}) | known)
+
+    return await call.write(
+        await call.book_holding(Reservation, id),
+        lambda book: change(book, holds.require_owned(book, call.caller, id)),
+        preload=lambda book: book.want(Reservation, [id]),
+        present=present,
+        weight=weight,
+    )
+
+
+def _outcome(
+    reservation: Reservation,
+    request: ReservationName,
+    warnings: list[str] | None = None,
+    state: TaskState = TaskState.COMPLETED,
+) -> Outcome:
+    result = ReservationResult(**reservation_fields(reservation), warnings=warnings or [])
+    asked = request.model_dump(
+        mode="json", exclude_unset=True, exclude={"request_id", "reservation_id", "events"}
+    )
+    details = asked | {"state": reservation.state}
+    return Outcome(result, reservation.org_id, reservation.id, state, details)
+
+
+async def get_reservation(call: Call, request: ReservationName) -> Answer:
+    name = await call.book_holding(Reservation, request.reservation_id)
+
+    def look(snapshot: Snapshot) -> GetReservationResult:
+        reservation = holds.require_usable(snapshot.book(name), call.caller, request.reservation_id)
+        return GetReservationResult(**reservation_fields(reservation))
+
+    return await call.read(look)
+
+
+@reads
+def list_reservations(
+    snapshot: Snapshot, caller: Caller, request: ListReservationsRequest
+) -> ListReservationsResult:
+    table = Reservation.table
+    conditions = matching(table, caller, request) + in_range(table.c.created_at, request)
+    conditions += equal_to(table, parent_id=request.parent_reservation_id)
+    if request.state:
+        overdue = table.c.ended_at.is_(None) & (table.c.expires_at <= snapshot.now)
+        conditions.append(case((overdue, "expired"), else_=table.c.state) == request.state)
+    stored, cursor = page(
+        lambda query: load(snapshot.connection, Reservation, query),
+        select(table).where(*conditions),
+        (table.c.created_at, table.c.id),
+        request,
+        descending=True,
+    )
+    for row in stored:
+        snapshot.book(row.book).want(Reservation, [row.id])
+    present = [snapshot.book(row.book).require(Reservation, row.id) for row in stored]
+    views = [ReservationView(**reservation_fields(reservation)) for reservation in present]
+    return ListReservationsResult(reservations=views, next_cursor=cursor)

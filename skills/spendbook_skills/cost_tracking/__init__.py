@@ -1,0 +1,1 @@
+"""The cost-tracking skill: reports and corrections."""

@@ -1,0 +1,58 @@
+"""Local hours, days and months as SQL arithmetic, since SQLite knows no time zones."""
+
+from bisect import bisect_left
+from typing import Any
+
+from sqlalchemy import BigInteger, ColumnElement, case, literal_column
+
+from spendbook_skills.schemas.periods import (
+    DAY,
+    HOUR,
+    QUARTER_HOUR,
+    to_datetime,
+    to_local,
+    utc_offset,
+    window_at,
+)
+
+
+def bucket(
+    group: str, at: ColumnElement[int], first: int, last: int, zone: str
+) -> ColumnElement[int]:
+    """A number that is the same for all times of one bucket, between `first` and `last`."""
+    if group == "month":
+        starts = [window_at(first, "month", zone).start]
+        while (following := window_at(starts[-1], "month", zone).end or last + 1) <= last:
+            starts.append(following)
+        return _step_function(at, [(start, start) for start in starts])
+    local = at + _step_function(at, _offsets(first, last, zone))
+    # An hour is known by its instant, because a local hour can come twice.
+    return at - local % _number(HOUR) if group == "hour" else local - local % _number(DAY)
+
+
+def label(group: str, bucket: int, zone: str) -> str:
+    if group == "day":
+        return to_datetime(bucket).date().isoformat()
+    local = to_local(bucket, zone)
+    return f"{local:%Y-%m}" if group == "month" else local.isoformat().replace("+00:00", "Z")
+
+
+def _offsets(first: int, last: int, zone: str) -> list[tuple[int, int]]:
+    """Each UTC offset in a range, with the moment from which it holds."""
+    start = first - first % QUARTER_HOUR
+    offsets = [(start, utc_offset(start, zone))]
+    for day in range(start, last + 1, DAY):
+        if (offset := utc_offset(day + DAY, zone)) != offsets[-1][1]:
+            moments = range(day, day + DAY + 1, QUARTER_HOUR)
+            change = bisect_left(moments, True, key=lambda ms: utc_offset(ms, zone) == offset)
+            offsets.append((moments[change], offset))
+    return offsets
+
+
+def _step_function(at: ColumnElement[int], steps: list[tuple[int, int]]) -> ColumnElement[Any]:
+    later = [(at >= _number(start), _number(value)) for start, value in reversed(steps[1:])]
+    return case(*later, else_=_number(steps[0][1])) if later else _number(steps[0][1])
+
+
+def _number(value: int) -> ColumnElement[int]:
+    return literal_column(f"({value:d})", BigInteger)

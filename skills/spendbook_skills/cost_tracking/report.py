@@ -1,0 +1,152 @@
+"""`cost_report`: spend summed in SQL, from roll-ups wherever they can answer."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, Subquery, func, or_, select, union_all
+
+from spendbook_skills.accounting.postings import TOTAL_MAX
+from spendbook_skills.cost_tracking.calendar import bucket, label
+from spendbook_skills.dispatch.reading import reads
+from spendbook_skills.ledger.database import json_member
+from spendbook_skills.ledger.ledger import Snapshot
+from spendbook_skills.ledger.queries import (
+    equal_to,
+    in_org,
+    in_range,
+    matching,
+    read_cursor,
+    write_cursor,
+)
+from spendbook_skills.ledger.tables import TALLIES, Head, Posting, Rollup
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.costs import (
+    TAG_PREFIX,
+    TIME_GROUPS,
+    CostReportRequest,
+    CostReportResult,
+    ReportRow,
+    Totals,
+)
+from spendbook_skills.schemas.errors import invalid
+from spendbook_skills.schemas.money import to_dollars
+from spendbook_skills.schemas.orgs import EVERY
+from spendbook_skills.schemas.periods import QUARTER_HOUR, to_ms
+from spendbook_skills.schemas.subjects import subject_of
+
+_ROLLED_UP = {"org_id", "agent_id", *TIME_GROUPS}
+
+
+@reads
+def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) -> CostReportResult:
+    connection = snapshot.connection
+    [offset] = read_cursor(request.cursor, [int]) if request.cursor else [0]
+    if caller.org(request.org_id) == EVERY:
+        _require_summable(connection)
+    groups = list(dict.fromkeys(request.group_by))
+    spend = _spend(connection, caller, request)
+    keys = _keys(connection, spend, groups, request, caller.org(request.org_id))
+    keyed = select(*keys, *(spend.c[name] for name in TALLIES)).subquery()
+    by = [keyed.c[key.name] for key in keys]
+    sums = [func.sum(keyed.c[name]) for name in TALLIES]
+    found = connection.execute(
+        select(*by, *sums, *(func.sum(one).over() for one in sums))
+        .group_by(*by)
+        .having(or_(*(one != 0 for one in sums)))  # Spend that was taken back leaves no row.
+        .order_by(sums[0].desc(), *(column.nulls_last() for column in by))
+        .offset(offset)
+        .limit(request.limit + 1)
+    ).all()
+    if offset and not found:
+        raise invalid("cursor", "the report has no rows that far; start again without a cursor")
+
+    rows = []
+    for row in found[: request.limit]:
+        named = {
+            group: label(group, value, request.time_zone) if group in TIME_GROUPS else value
+            for group, value in zip(groups, row, strict=False)
+        }
+        rows.append(ReportRow(**named, **_totals(row[len(groups) : -len(TALLIES)])))
+    return CostReportResult(
+        rows=rows,
+        total=Totals(**_totals(found[0][-len(TALLIES) :] if found else [0] * len(TALLIES))),
+        next_cursor=write_cursor([offset + request.limit]) if len(found) > request.limit else None,
+    )
+
+
+def _require_summable(connection: Connection) -> None:
+    heads = Head.table
+    books = connection.execute(select(heads.c.cost, heads.c.tokens, heads.c.compute_ms)).all()
+    if any(sum(book[unit] for book in books) > 2 * most for unit, most in enumerate(TOTAL_MAX)):
+        raise invalid("org_id", "the total of all orgs would overflow; report on one at a time")
+
+
+def _spend(connection: Connection, caller: Caller, request: CostReportRequest) -> Subquery:
+    postings, rollups = Posting.table, Rollup.table
+    detailed = select(postings).where(
+        *matching(postings, caller, request),
+        *in_range(postings.c.at, request),
+        *equal_to(postings, reservation_id=request.reservation_id),
+        *(
+            json_member(connection, postings.c.tags, k) == v
+            for k, v in (request.tags or {}).items()
+        ),
+    )
+    used = {name for name, value in subject_of(request).items() if value} | {*request.group_by}
+    if request.tags or request.reservation_id or not used <= _ROLLED_UP:
+        return detailed.subquery()
+
+    # Whole quarter hours come from the roll-ups, and the range's ragged ends from the postings.
+    shared = ("org_id", "agent_id", "at", *TALLIES)
+    whole = select(*rollups.c[shared]).where(*matching(rollups, caller, request))
+    detailed = detailed.with_only_columns(*postings.c[shared])
+    ends: list[Select[Any]] = []
+    start = 0
+    if request.since:
+        start = -(-to_ms(request.since) // QUARTER_HOUR) * QUARTER_HOUR
+        whole = whole.where(rollups.c.at >= start)
+        ends.append(detailed.where(postings.c.at < start))
+    if request.until:
+        end = to_ms(request.until) // QUARTER_HOUR * QUARTER_HOUR
+        whole = whole.where(rollups.c.at < end)
+        ends.append(detailed.where(postings.c.at >= max(start, end)))
+    return union_all(whole, *ends).subquery() if ends else whole.subquery()
+
+
+def _keys(
+    connection: Connection,
+    spend: Subquery,
+    groups: list[str],
+    request: CostReportRequest,
+    org_id: str,
+) -> list[ColumnElement[Any]]:
+    keys: list[ColumnElement[Any]] = []
+    for group in groups:
+        if group in TIME_GROUPS:
+            keys.append(
+                bucket(group, spend.c.at, *_time_span(connection, org_id), request.time_zone)
+            )
+        elif group.startswith(TAG_PREFIX):
+            keys.append(json_member(connection, spend.c.tags, group.removeprefix(TAG_PREFIX)))
+        else:
+            keys.append(spend.c[group])
+    return [key.label(f"key_{position}") for position, key in enumerate(keys)]
+
+
+def _time_span(connection: Connection, org_id: str) -> tuple[int, int]:
+    rollups = Rollup.table
+    first, last = (
+        connection.execute(select(edge(rollups.c.at)).where(in_org(rollups, org_id))).scalar() or 0
+        for edge in (func.min, func.max)
+    )
+    return first, last + QUARTER_HOUR
+
+
+def _totals(sums: Any) -> dict[str, Any]:
+    tallies = dict(zip(TALLIES, map(int, sums), strict=True))
+    unpriced_commits = tallies.pop("unpriced_commits")
+    return {
+        "cost_usd": to_dollars(tallies.pop("cost")),
+        "estimated_usd": to_dollars(tallies.pop("estimated_cost")),
+        "complete": not tallies["unpriced_events"] and not unpriced_commits,
+        **tallies,
+    }

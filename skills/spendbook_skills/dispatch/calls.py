@@ -1,0 +1,165 @@
+"""One request's access to the ledger: a read, or a write that happens once and leaves a task."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from spendbook_skills.ledger.book import Book, find
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.journal import Note
+from spendbook_skills.ledger.ledger import Ledger, Snapshot
+from spendbook_skills.ledger.records import Keyed
+from spendbook_skills.ledger.tables import Entry, StoredEvent, Task
+from spendbook_skills.ledger.writer import Job
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.base import Receipt, Recorded, Result
+from spendbook_skills.schemas.errors import Refusal
+from spendbook_skills.schemas.orgs import book_of
+from spendbook_skills.schemas.tasks import TaskState
+
+if TYPE_CHECKING:
+    from spendbook_skills.dispatch.service import Service
+
+Present = Callable[[Book, Task], Recorded | None]
+"""The result of an earlier request, with its record as that stands now."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    data: dict[str, Any]
+    summary: str
+    task: Task | None = None
+    """None for a pure read."""
+
+    @classmethod
+    def of(cls, task: Task) -> "Answer":
+        return cls(task.result, task.summary or "", task)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Recorded
+    org_id: str
+    record_id: str | None = None
+    state: TaskState = TaskState.COMPLETED
+    details: dict[str, Any] = field(default_factory=dict)
+    """What the journal entry says of it."""
+
+
+@dataclass
+class Call:
+    service: "Service"
+    caller: Caller
+    operation: str
+    request_id: str
+    context_id: str | None
+    fingerprint: str
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.service.ledger
+
+    @cached_property
+    def task_id(self) -> str:
+        return derived_id(self.service.name, self.caller.id, self.request_id)
+
+    async def read(self, look: Callable[[Snapshot], Result]) -> Answer:
+        result = await self.ledger.read(look)
+        return Answer(result.as_data(), result.summary())
+
+    async def book_holding(self, kind: type[Keyed | StoredEvent], id: str | None) -> str:
+        """Only a key that spans all orgs has to look up which book a record is in."""
+        if id and self.caller.spans_all:
+            record = await self.ledger.read(lambda snapshot: find(snapshot.connection, kind, id))
+            if record:
+                return record.book
+        return book_of(self.caller.home)
+
+    async def is_repeat(self) -> bool:
+        """For work that comes before `write` and must not happen twice."""
+        task_id = self.task_id
+        return bool(
+            await self.ledger.read(lambda snapshot: find(snapshot.connection, Task, task_id))
+        )
+
+    async def write(
+        self,
+        book_name: str,
+        decide: Callable[[Book], Outcome],
+        *,
+        preload: Callable[[Book], object] | None = None,
+        present: Present | None = None,
+        weight: int = 1,
+    ) -> Answer:
+        """Commit a decision with its journal entry and its task, unless this request has one."""
+
+        def want(book: Book) -> None:
+            book.want(Task, [self.task_id])
+            if preload:
+                preload(book)
+
+        def once(book: Book) -> Answer:
+            if earlier := book.get(Task, self.task_id):
+                return self._repeat(book, earlier, present)
+            outcome = decide(book)
+            result = outcome.result
+            result.receipt = receipt_for(book.seal(self.note(outcome)))
+            task = self.task(book, self.task_id, outcome.state, result.as_data(), result.summary())
+            book.put(task := task.but(record_id=outcome.record_id) if outcome.record_id else task)
+            return Answer.of(task)
+
+        return await self.ledger.write(book_name, Job(once, want, weight))
+
+    async def refuse(self, refusal: Refusal) -> Answer:
+        """A refusal gets a task of its own, so that a mended request can reuse the request id."""
+        task_id = derived_id(self.task_id, self.fingerprint, refusal.message)
+
+        def keep(book: Book) -> Answer:
+            task = book.get(Task, task_id)
+            if task is None or task.result is None:
+                data = refusal.as_data()
+                book.put(task := self.task(book, task_id, TaskState.REJECTED, data, str(refusal)))
+            return Answer.of(task)
+
+        job = Job(keep, lambda book: book.want(Task, [task_id]))
+        return await self.ledger.write(book_of(self.caller.home), job)
+
+    def note(self, outcome: Outcome) -> Note:
+        details = {"request_id": self.request_id, **outcome.details}
+        actor = self.caller.id
+        return Note(
+            self.operation, actor, outcome.org_id, outcome.record_id, details, self.fingerprint
+        )
+
+    def task(
+        self, book: Book, id: str, state: TaskState, data: dict[str, Any], summary: str
+    ) -> Task:
+        return Task(
+            id=id,
+            book=book.name,
+            service=self.service.name,
+            owner=self.caller.id,
+            context_id=self.context_id or id,
+            fingerprint=self.fingerprint,
+            operation=self.operation,
+            state=state.value,
+            summary=summary,
+            result=data,
+            updated_at=book.now,
+        )
+
+    def _repeat(self, book: Book, earlier: Task, present: Present | None) -> Answer:
+        if earlier.fingerprint != self.fingerprint:
+            cause = f"{self.request_id!r} was already used for a different request"
+            raise Refusal("idempotency_conflict", f"request_id: {cause}", "request_id")
+        if present and (result := present(book, earlier)):
+            return Answer(result.as_data(), result.summary(), earlier)
+        if earlier.result is None:
+            notice = "This request was carried out once; its result is past the retention period."
+            return Answer({"warnings": [notice]}, notice, earlier)
+        return Answer.of(earlier)
+
+
+def receipt_for(entry: Entry) -> Receipt:
+    return Receipt(book=entry.book, sequence=entry.sequence, hash=entry.hash)

@@ -1,0 +1,31 @@
+"""Requests as JSON text."""
+
+import hashlib
+import json
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=float).encode
+
+
+def _exact(number: str) -> int | Decimal:
+    try:
+        value = Decimal(number)
+    except InvalidOperation:
+        raise ValueError("a number's exponent is out of range") from None
+    is_whole = value.adjusted() < 15 and value == value.to_integral_value()
+    return int(value) if is_whole else value
+
+
+def read_json(text: str) -> Any:
+    """Decimals keep every digit, and `12.0` is `12`, as in a data part. Raises ValueError."""
+    try:
+        return json.loads(text, parse_float=_exact)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def fingerprint(payload: dict[str, Any]) -> str:
+    """The same for one request however it travelled, whatever the order of its keys."""
+    content = {name: value for name, value in payload.items() if name != "request_id"}
+    return hashlib.sha256(_encode(content).encode()).hexdigest()

@@ -1,0 +1,41 @@
+"""For operations that only read."""
+
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from typing import TypeVar
+
+from sqlalchemy import select
+
+from spendbook_skills.dispatch.calls import Answer, Call
+from spendbook_skills.ledger.ledger import Snapshot
+from spendbook_skills.ledger.tables import Head
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.base import Request, Result
+from spendbook_skills.schemas.orgs import DEFAULT_ORG
+
+RequestT = TypeVar("RequestT", bound=Request)
+
+_other_books = (
+    select(Head.table.c.book)
+    .where(Head.table.c.book != DEFAULT_ORG, Head.table.c.entries > 0)
+    .limit(1)
+)
+
+
+def reads(
+    look: Callable[[Snapshot, Caller, RequestT], Result],
+) -> Callable[[Call, RequestT], Awaitable[Answer]]:
+    """Make an operation's function from one that looks at a snapshot."""
+
+    @wraps(look)
+    async def function(call: Call, request: RequestT) -> Answer:
+        def answer(snapshot: Snapshot) -> Result:
+            result = look(snapshot, call.caller, request)
+            only_default = call.caller.spans_all and getattr(request, "org_id", "") is None
+            if only_default and snapshot.connection.execute(_other_books).first():
+                result.warnings.append(f'This covers the org {DEFAULT_ORG}; org_id "*" covers all')
+            return result
+
+        return await call.read(answer)
+
+    return function

@@ -1,0 +1,87 @@
+"""A table of operations, put to work on a ledger."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from spendbook_skills.dispatch.calls import Answer, Call
+from spendbook_skills.dispatch.payloads import fingerprint
+from spendbook_skills.ledger.ledger import Ledger
+from spendbook_skills.ledger.tasks import TaskShelf
+from spendbook_skills.schemas.access import Caller, Role
+from spendbook_skills.schemas.base import Recorded, Request, Result, nearest, parse
+from spendbook_skills.schemas.errors import Refusal, forbidden, invalid
+
+
+@dataclass(frozen=True)
+class Skill:
+    id: str
+    name: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    skill: Skill
+    description: str
+    request: type[Request]
+    result: type[Result]
+    roles: Sequence[Role]
+    function: Callable[[Call, Any], Awaitable[Answer]]
+    example: dict[str, Any]
+    example_stands_alone: bool = True
+    """False when the example names a record that has to exist first."""
+
+    @property
+    def leaves_record(self) -> bool:
+        return issubclass(self.result, Recorded)
+
+
+class Service:
+    def __init__(self, name: str, operations: Sequence[Operation], ledger: Ledger) -> None:
+        self.name = name
+        self.operations = {operation.name: operation for operation in operations}
+        self.ledger = ledger
+
+    def allowed(self, caller: Caller) -> list[Operation]:
+        return [one for one in self.operations.values() if caller.role in one.roles]
+
+    def tasks_of(self, caller: Caller) -> TaskShelf:
+        return TaskShelf(self.name, caller.id)
+
+    async def call(
+        self,
+        caller: Caller,
+        payload: dict[str, Any] | Refusal,
+        request_id: str,
+        context_id: str | None = None,
+    ) -> Answer:
+        """Answer one request, or record why it could not even be read. Raises only Unavailable.
+
+        `request_id` is the one to use if the payload has none.
+        """
+        call = Call(self, caller, "unknown", request_id, context_id, fingerprint="")
+        try:
+            if isinstance(payload, Refusal):
+                raise payload
+            operation = self._operation(payload.get("op"))
+            call.operation = operation.name
+            if caller.role not in operation.roles:
+                raise forbidden("op", f"a key with the role {caller.role} may not {operation.name}")
+            request = parse(operation.request, {k: v for k, v in payload.items() if k != "op"})
+            call.request_id = request.request_id or request_id
+            if operation.leaves_record:
+                call.fingerprint = fingerprint(payload)
+            return await operation.function(call, request)
+        except Refusal as refusal:
+            return await call.refuse(refusal)
+
+    def _operation(self, name: object) -> Operation:
+        if not isinstance(name, str):
+            raise invalid("op", f"name an operation: {', '.join(self.operations)}")
+        if name not in self.operations:
+            raise invalid(
+                "op", f"unknown operation; did you mean {nearest(name, [*self.operations])}?"
+            )
+        return self.operations[name]

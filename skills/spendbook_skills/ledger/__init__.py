@@ -1,0 +1,1 @@
+"""Storage: tables, the journal and the writer that commits them together."""

@@ -1,0 +1,46 @@
+"""Amounts in the ledger's three units."""
+
+from typing import NamedTuple, Self
+
+
+class Amounts(NamedTuple):
+    cost: int = 0
+    """Billionths of a US dollar."""
+    tokens: int = 0
+    compute_ms: int = 0
+
+    def plus(self, other: Self) -> "Amounts":
+        return Amounts(self[0] + other[0], self[1] + other[1], self[2] + other[2])
+
+    def minus(self, other: Self) -> "Amounts":
+        return Amounts(self[0] - other[0], self[1] - other[1], self[2] - other[2])
+
+    def at_least(self, other: Self) -> "Amounts":
+        return Amounts(*map(max, self, other))
+
+
+class Stated(NamedTuple):
+    """Amounts of which any may be left out. Left out is not zero."""
+
+    cost: int | None = None
+    tokens: int | None = None
+    compute_ms: int | None = None
+
+    def or_zero(self) -> Amounts:
+        return Amounts(self.cost or 0, self.tokens or 0, self.compute_ms or 0)
+
+    def or_else(self, other: Self) -> "Stated":
+        return Stated(*(b if a is None else a for a, b in zip(self, other, strict=True)))
+
+
+NOTHING = Amounts()
+COST, TOKENS, COMPUTE = UNITS = range(3)
+UNIT_NAMES = ("cost_usd", "tokens", "compute_ms")
+
+
+def columns(prefix: str, amounts: Amounts | Stated) -> dict[str, int | None]:
+    return {
+        f"{prefix}cost": amounts.cost,
+        f"{prefix}tokens": amounts.tokens,
+        f"{prefix}compute_ms": amounts.compute_ms,
+    }

@@ -1,0 +1,174 @@
+"""One book during one transaction: rows are loaded once, changed in memory and written in bulk."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Executable, Select, bindparam, select
+
+from spendbook_skills.ledger.database import insert_rows, replace_rows
+from spendbook_skills.ledger.journal import Note, entry_for
+from spendbook_skills.ledger.records import Covered, Fact, Keyed, Record, RecordT
+from spendbook_skills.ledger.tables import Entry, Head, Org, StoredEvent
+from spendbook_skills.schemas.orgs import ancestry
+
+FoundT = TypeVar("FoundT", bound=Keyed | StoredEvent)
+
+_IDS_PER_QUERY = 5000
+
+
+@cache
+def _by_ids(kind: type[Record]) -> Select[Any]:
+    return select(kind.table).where(kind.table.c.id.in_(bindparam("ids", expanding=True)))
+
+
+def load(
+    connection: Connection, kind: type[RecordT], query: Executable, **values: Any
+) -> list[RecordT]:
+    result = connection.execute(query, values)
+    names = tuple(result.keys())
+    return [kind(**dict(zip(names, row, strict=True))) for row in result.all()]
+
+
+def find(connection: Connection, kind: type[FoundT], id: str) -> FoundT | None:
+    return next(iter(load(connection, kind, _by_ids(kind), ids=[id])), None)
+
+
+class Book:
+    """A book that is never flushed is a consistent view, with time's effects applied."""
+
+    def __init__(self, connection: Connection, head: Head, clock: int) -> None:
+        self.connection = connection
+        self.name = head.book
+        self.now = max(clock, head.clock)
+        self.head = self._stored_head = head
+        self._rows: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
+        self._wanted: defaultdict[type[Record], set[str]] = defaultdict(set)
+        self._stored: set[tuple[type[Record], str]] = set()
+        self._written: list[Record] = []
+        self._unsealed = 0
+        self._deferred: list[Executable] = []
+        self._undo: list[Callable[[], object]] = []
+
+    def want(self, kind: type[Record], ids: Iterable[str]) -> None:
+        """Have these rows come along with the next one of their kind that is loaded."""
+        self._wanted[kind].update(ids)
+
+    def get(self, kind: type[FoundT], id: str) -> FoundT | None:
+        rows = self._rows[kind]
+        if id not in rows:
+            ids = [wanted for wanted in self._wanted.pop(kind, set()) | {id} if wanted not in rows]
+            for start in range(0, len(ids), _IDS_PER_QUERY):
+                self.select(kind, _by_ids(kind), ids=ids[start : start + _IDS_PER_QUERY])
+            for wanted in ids:
+                rows.setdefault(wanted, None)
+        found: FoundT | None = rows[id]
+        return found
+
+    def require(self, kind: type[FoundT], id: str) -> FoundT:
+        """A row that another row points to."""
+        found = self.get(kind, id)
+        if found is None:
+            raise LookupError(f"{kind.table.name} has lost its row {id}")
+        return found
+
+    def select(self, kind: type[FoundT], query: Executable, **values: Any) -> list[FoundT]:
+        """The present versions of the stored rows that a query finds. It sees no unflushed row."""
+        rows = self._rows[kind]
+        found = load(self.connection, kind, query, **values)
+        self._stored.update((kind, record.id) for record in found)
+        for record in found:
+            if rows.get(record.id) is None:
+                rows[record.id] = record
+        return [rows[record.id] for record in found]
+
+    def where(self, kind: type[FoundT], **values: object) -> list[FoundT]:
+        """The book's rows that have these values now, flushed or not."""
+        table = kind.table
+        self.select(kind, select(table).filter_by(book=self.name, **values))
+        wanted = values.items()
+        return [row for row in self._rows[kind].values() if row and wanted <= vars(row).items()]
+
+    def put(self, record: Keyed) -> None:
+        if isinstance(record, Covered):
+            vars(record)["entry"] = self.head.entries + 1
+        self._remember(record)
+        self._written.append(record)
+
+    def append(self, facts: Sequence[Fact]) -> None:
+        for sequence, fact in enumerate(facts, self.head.facts + 1):
+            vars(fact).update(sequence=sequence, entry=self.head.entries + 1)
+            if isinstance(fact, StoredEvent):
+                self._remember(fact)
+        self._written.extend(facts)
+        self.head = self.head.but(facts=self.head.facts + len(facts))
+
+    def defer(self, statement: Executable) -> None:
+        """Run a statement after the rows are written."""
+        self._deferred.append(statement)
+
+    def name_org(self, org_id: str) -> None:
+        """List an org and those around it. The book itself is listed by its journal."""
+        for name in ancestry(org_id)[1:]:
+            if self.get(Org, name) is None:
+                self.put(Org(id=name, book=self.name))
+
+    def seal(self, note: Note) -> Entry:
+        """Cover all that was written since the last entry with a new one."""
+        self.name_org(note.org_id)
+        entry = entry_for(self.head, self.now, note, self._written[self._unsealed :])
+        self._written.append(entry)
+        self._unsealed = len(self._written)
+        self.head = self.head.but(entries=entry.sequence, last_hash=entry.hash)
+        return entry
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Whatever is done inside is undone if it raises."""
+        head, unsealed = self.head, self._unsealed
+        written, deferred, undo = len(self._written), len(self._deferred), len(self._undo)
+        try:
+            yield
+            self._require_sealed()
+        except BaseException:
+            while len(self._undo) > undo:
+                self._undo.pop()()
+            del self._written[written:], self._deferred[deferred:]
+            self.head, self._unsealed = head, unsealed
+            raise
+
+    def flush(self) -> None:
+        self._require_sealed()
+        if not self._written and not self._deferred and self.head is self._stored_head:
+            return
+        new: defaultdict[type[Record], dict[object, Record]] = defaultdict(dict)
+        changed: defaultdict[type[Record], dict[object, Record]] = defaultdict(dict)
+        for position, record in enumerate(self._written):
+            kind = type(record)
+            if isinstance(record, Keyed):
+                # New rows are plain inserts, so that two books cannot both take one id.
+                (changed if (kind, record.id) in self._stored else new)[kind][record.id] = record
+            else:
+                new[kind][position] = record
+        for kind, records in new.items():
+            insert_rows(self.connection, list(records.values()))
+            self._stored.update((kind, id) for id in records if isinstance(id, str))
+        self.head = self._stored_head = self.head.but(clock=self.now)
+        for records in [*changed.values(), {self.name: self.head}]:
+            replace_rows(self.connection, list(records.values()))
+        for statement in self._deferred:
+            self.connection.execute(statement)
+        self._written, self._deferred, self._undo, self._unsealed = [], [], [], 0
+
+    def _remember(self, record: Keyed | StoredEvent) -> None:
+        rows, id = self._rows[type(record)], record.id
+        self._undo.append(
+            partial(rows.__setitem__, id, rows[id]) if id in rows else partial(rows.pop, id)
+        )
+        rows[id] = record
+
+    def _require_sealed(self) -> None:
+        if any(isinstance(record, Covered | Fact) for record in self._written[self._unsealed :]):
+            raise RuntimeError("a write has no journal entry")

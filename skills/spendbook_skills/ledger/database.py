@@ -1,0 +1,144 @@
+"""Connections and transactions. What differs between SQLite and PostgreSQL is settled here."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Insert,
+    Table,
+    bindparam,
+    cast,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+
+from spendbook_skills.ledger.records import Record
+from spendbook_skills.ledger.tables import Head
+
+WRITERS_ON_POSTGRESQL = 8
+READERS = 8
+
+# A frozen replica loses its lock after 10 s, before anyone who waits for that lock gives up.
+# A commit is never less durable than the server's own setting, and never asynchronous.
+_POSTGRESQL_WRITE_SETTINGS = """
+SELECT set_config('idle_in_transaction_session_timeout', '10s', true),
+       set_config('lock_timeout', '15s', true),
+       set_config('synchronous_commit',
+                  replace(current_setting('synchronous_commit'), 'off', 'on'), true)
+"""
+_LOCK_BOOK = select(Head.table).where(Head.table.c.book == bindparam("book")).with_for_update()
+
+
+class DatabaseRefused(Exception):
+    """This database cannot be used; the message says why."""
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        address = make_url(url)
+        self.is_sqlite = address.drivername == "sqlite"
+        self.writers = 1 if self.is_sqlite else WRITERS_ON_POSTGRESQL
+        pool = {"pool_size": self.writers + READERS, "hide_parameters": True}
+        if self.is_sqlite:
+            self.engine = create_engine(address, connect_args={"timeout": 15}, **pool)
+            event.listen(self.engine, "connect", _configure_sqlite)
+        else:
+            # No prepared statements, so that a pooler in transaction mode works.
+            options = {"prepare_threshold": None, "connect_timeout": 5}
+            self.engine = create_engine(
+                address, connect_args=options, isolation_level="READ COMMITTED", **pool
+            )
+
+    @classmethod
+    def sqlite(cls, path: Path) -> "Database":
+        return cls(URL.create("sqlite", database=str(path.resolve())).render_as_string())
+
+    @classmethod
+    def postgresql(cls, url: str) -> "Database":
+        expected = "--database takes a URL such as postgresql://user:password@host/spendbook"
+        try:
+            address = make_url(url)
+        except (ArgumentError, ValueError):
+            raise DatabaseRefused(expected) from None
+        if address.get_backend_name() not in ("postgresql", "postgres"):
+            raise DatabaseRefused(expected)
+        address = address.set(drivername="postgresql+psycopg")
+        return cls(address.render_as_string(hide_password=False))
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            opening = "BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRESQL_WRITE_SETTINGS
+            connection.exec_driver_sql(opening)
+            yield connection
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One snapshot, which waits for no writer and holds none up."""
+        with self.engine.connect() as connection:
+            snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else snapshot)
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # Transactions begin where we say, not where sqlite3 guesses.
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute(
+        "PRAGMA fullfsync = ON"
+    )  # On macOS a plain fsync stops at the drive's cache.
+
+
+def lock_book(connection: Connection, book: str) -> Head:
+    row = connection.execute(_LOCK_BOOK, {"book": book}).first()
+    if row is None:
+        create = _insert(connection.dialect.name, Head.table).on_conflict_do_nothing()
+        connection.execute(create, vars(Head(book=book)))
+        row = connection.execute(_LOCK_BOOK, {"book": book}).one()
+    return Head(**row._mapping)
+
+
+def insert_rows(connection: Connection, records: Sequence[Record]) -> None:
+    connection.execute(records[0].table.insert(), [vars(record) for record in records])
+
+
+def replace_rows(connection: Connection, records: Sequence[Record]) -> None:
+    statement = _upsert(connection.dialect.name, records[0].table)
+    connection.execute(statement, [vars(record) for record in records])
+
+
+def _insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+@cache
+def _upsert(dialect: str, table: Table) -> Insert:
+    insert = _insert(dialect, table)
+    changes = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+
+
+def json_member(
+    connection: Connection, column: ColumnElement[Any], name: str
+) -> ColumnElement[Any]:
+    """The text under one key of a JSON column. The key is a value, never part of a path."""
+    if connection.dialect.name == "postgresql":
+        return func.json_extract_path_text(cast(column, postgresql.JSON), name)
+    members = func.json_each(column).table_valued("key", "value")
+    return select(members.c.value).where(members.c.key == name).scalar_subquery()

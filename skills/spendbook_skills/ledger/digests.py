@@ -1,0 +1,22 @@
+"""Hashes and ids. Stored data depends on these exact bytes, so they never change."""
+
+import hashlib
+import json
+import secrets
+from typing import Any
+
+canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+def derived_id(*parts: object) -> str:
+    """The same id for the same parts, so that a primary key enforces their uniqueness."""
+    return digest(parts)[:32]
+
+
+def new_id(prefix: str, now: int) -> str:
+    """Unguessable, and ordered by time so that indexes grow at one end."""
+    return f"{prefix}_{now:011x}{secrets.token_hex(11)}"

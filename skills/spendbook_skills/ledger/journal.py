@@ -1,0 +1,68 @@
+"""The journal: each entry hashes its parent and the rows that its write produced."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from spendbook_skills.ledger.digests import digest
+from spendbook_skills.ledger.records import Covered, Fact, Record
+from spendbook_skills.ledger.tables import Entry, Head
+
+SYSTEM = "system"
+"""The actor of what time itself does, such as expiry."""
+OPERATOR = "operator"
+"""The actor of commands that work on the database directly."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Who did what."""
+
+    operation: str
+    actor: str
+    org_id: str
+    record_id: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    input_hash: str | None = None
+
+
+def entry_for(head: Head, now: int, note: Note, written: Iterable[Record]) -> Entry:
+    facts: defaultdict[str, list[Fact]] = defaultdict(list)
+    rows: defaultdict[str, dict[str, Covered]] = defaultdict(dict)
+    for record in written:
+        if isinstance(record, Fact):
+            facts[record.table.name].append(record)
+        elif isinstance(record, Covered):
+            rows[record.table.name][record.id] = record
+    covers: dict[str, Any] = {table: facts_hash(batch) for table, batch in facts.items()}
+    for table, latest in rows.items():
+        covers[table] = {id: row_hash(record) for id, record in latest.items()}
+    entry = Entry(
+        book=head.book,
+        sequence=head.entries + 1,
+        at=now,
+        org_id=note.org_id,
+        operation=note.operation,
+        actor=note.actor,
+        record_id=note.record_id,
+        details=note.details,
+        covers=covers,
+        input_hash=note.input_hash or digest(note.details),
+        parent_hash=head.last_hash,
+    )
+    return entry.but(hash=entry_hash(entry))
+
+
+def entry_hash(entry: Entry) -> str:
+    content = entry.content()
+    del content["hash"]
+    return digest(content)
+
+
+def facts_hash(facts: Iterable[Fact]) -> str:
+    return digest([fact.content() for fact in facts])
+
+
+def row_hash(record: Covered) -> str:
+    return digest(record.content())

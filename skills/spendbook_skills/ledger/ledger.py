@@ -1,0 +1,103 @@
+"""The ledger as the event loop sees it: reads, writes and heavy work, each off the loop."""
+
+import asyncio
+import logging
+import multiprocessing
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+from spendbook_skills.ledger.book import Book, load
+from spendbook_skills.ledger.database import READERS, Database
+from spendbook_skills.ledger.tables import Head
+from spendbook_skills.ledger.writer import Job, Writer
+from spendbook_skills.schemas.errors import Unavailable
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+
+def wall_clock() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Snapshot:
+    """The whole ledger at one moment, for reading."""
+
+    def __init__(
+        self, connection: Connection, now: int, catch_up: Callable[[Book], None] | None = None
+    ) -> None:
+        self.connection = connection
+        self.now = now
+        self._catch_up = catch_up
+        self._books: dict[str, Book] = {}
+
+    def book(self, name: str) -> Book:
+        if name not in self._books:
+            query = select(Head.table).where(Head.table.c.book == name)
+            [head] = load(self.connection, Head, query) or [Head(book=name)]
+            self._books[name] = Book(self.connection, head, self.now)
+            if self._catch_up:
+                self._catch_up(self._books[name])
+        return self._books[name]
+
+
+class Ledger:
+    def __init__(
+        self,
+        database: Database,
+        catch_up: Callable[[Book], None],
+        clock: Callable[[], int] = wall_clock,
+    ) -> None:
+        """`catch_up` applies what time has done to a book since its last write."""
+        self.database = database
+        self.clock = clock
+        self._catch_up = catch_up
+        self._writer = Writer(database, clock, catch_up)
+        self._readers = ThreadPoolExecutor(READERS, "reader")
+        self._one_worker = asyncio.Lock()
+
+    async def write(self, book: str, job: Job[T]) -> T:
+        return await self._writer.submit(book, job)
+
+    async def read(self, look: Callable[[Snapshot], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, look)
+
+    async def read_apart(self, look: Callable[..., T], *arguments: Any) -> T:
+        """Call `look(snapshot, *arguments)` in another process, where it slows no commit."""
+        async with self._one_worker:
+            worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            try:
+                return await asyncio.wrap_future(
+                    worker.submit(_read_here, self.database.url, self.clock(), look, arguments)
+                )
+            finally:
+                worker.shutdown(wait=False)
+
+    async def close(self) -> None:
+        await self._writer.close()
+        self._readers.shutdown()
+        self.database.close()
+
+    def _read(self, look: Callable[[Snapshot], T], *, retry: bool = True) -> T:
+        try:
+            with self.database.reading() as connection:
+                return look(Snapshot(connection, self.clock(), self._catch_up))
+        except SQLAlchemyError as error:
+            if retry and isinstance(error, DBAPIError) and error.connection_invalidated:
+                return self._read(look, retry=False)
+            logger.error("Cannot read the ledger: %s", error)
+            raise Unavailable from None
+
+
+def _read_here(url: str, now: int, look: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    try:
+        with Database(url).reading() as connection:
+            return look(Snapshot(connection, now), *arguments)
+    except SQLAlchemyError:
+        raise Unavailable from None

@@ -1,0 +1,286 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "amendments",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("cost", sa.BigInteger),
+        sa.Column("tokens", sa.BigInteger),
+        sa.Column("compute_ms", sa.BigInteger),
+        sa.Column("reservation_id", TEXT),
+        sa.Column("corrected", sa.Boolean, nullable=False),
+        sa.CheckConstraint(
+            "cost >= 0 AND tokens >= 0 AND compute_ms >= 0", name="amendments_never_negative"
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "books",
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("clock", sa.BigInteger, nullable=False),
+        sa.Column("entries", sa.BigInteger, nullable=False),
+        sa.Column("last_hash", TEXT),
+        sa.Column("facts", sa.BigInteger, nullable=False),
+        sa.Column("next_deadline", sa.BigInteger),
+        sa.Column("rules_stamp", TEXT),
+        sa.Column("cost", sa.BigInteger, nullable=False),
+        sa.Column("tokens", sa.BigInteger, nullable=False),
+        sa.Column("compute_ms", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("book"),
+    )
+    op.create_table(
+        "counters",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("series", TEXT, nullable=False),
+        sa.Column("window_start", sa.BigInteger, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("task_org_id", TEXT),
+        sa.Column("task_id", TEXT),
+        sa.Column("spent_cost", sa.BigInteger, nullable=False),
+        sa.Column("spent_tokens", sa.BigInteger, nullable=False),
+        sa.Column("spent_compute_ms", sa.BigInteger, nullable=False),
+        sa.Column("held_cost", sa.BigInteger, nullable=False),
+        sa.Column("held_tokens", sa.BigInteger, nullable=False),
+        sa.Column("held_compute_ms", sa.BigInteger, nullable=False),
+        sa.Column("unpriced_events", sa.BigInteger, nullable=False),
+        sa.CheckConstraint(
+            "held_cost >= 0 AND held_tokens >= 0 AND held_compute_ms >= 0",
+            name="counters_never_negative",
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("counters_by_series", "counters", ["series", "window_start"])
+    op.create_table(
+        "events",
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("sequence", sa.BigInteger, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("goal_id", TEXT),
+        sa.Column("task_id", TEXT),
+        sa.Column("trace_id", TEXT),
+        sa.Column("capability", TEXT),
+        sa.Column("operation", TEXT),
+        sa.Column("provider", TEXT),
+        sa.Column("model", TEXT),
+        sa.Column("billing_account", TEXT),
+        sa.Column("tags", sa.Text),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("cost", sa.BigInteger),
+        sa.Column("tokens", sa.BigInteger),
+        sa.Column("compute_ms", sa.BigInteger),
+        sa.Column("reservation_id", TEXT),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("content_hash", TEXT, nullable=False),
+        sa.Column("span_id", TEXT, nullable=False),
+        sa.Column("parent_span_id", TEXT),
+        sa.Column("response_id", TEXT),
+        sa.Column("duration_ms", sa.BigInteger),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("error_class", TEXT),
+        sa.Column("usage", sa.Text),
+        sa.Column("attributes", sa.Text),
+        sa.CheckConstraint(
+            "cost >= 0 AND tokens >= 0 AND compute_ms >= 0", name="events_never_negative"
+        ),
+        sa.PrimaryKeyConstraint("book", "sequence"),
+    )
+    op.create_index("events_by_id", "events", ["id"], unique=True)
+    op.create_index("events_by_time", "events", ["book", "at", "sequence"])
+    op.create_index("events_by_trace", "events", ["book", "trace_id", "at", "sequence"])
+    op.create_table(
+        "journal",
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("sequence", sa.BigInteger, nullable=False),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("operation", TEXT, nullable=False),
+        sa.Column("actor", TEXT, nullable=False),
+        sa.Column("record_id", TEXT),
+        sa.Column("details", sa.Text),
+        sa.Column("covers", sa.Text),
+        sa.Column("input_hash", TEXT, nullable=False),
+        sa.Column("parent_hash", TEXT),
+        sa.Column("hash", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("book", "sequence"),
+    )
+    op.create_index("journal_by_time", "journal", ["book", "at", "sequence"])
+    op.create_table(
+        "keys",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("secret_hash", TEXT, nullable=False),
+        sa.Column("role", TEXT, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("operator_id", TEXT),
+        sa.Column("label", TEXT),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("revoked_at", sa.BigInteger),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("keys_by_secret", "keys", ["secret_hash"], unique=True)
+    op.create_table(
+        "orgs",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "policies",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger, nullable=False),
+        sa.Column("terms", sa.Text),
+        sa.Column("updated_at", sa.BigInteger, nullable=False),
+        sa.Column("updated_by", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("policies_by_name", "policies", ["book", "org_id", "name"], unique=True)
+    op.create_table(
+        "postings",
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("sequence", sa.BigInteger, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("goal_id", TEXT),
+        sa.Column("task_id", TEXT),
+        sa.Column("trace_id", TEXT),
+        sa.Column("capability", TEXT),
+        sa.Column("operation", TEXT),
+        sa.Column("provider", TEXT),
+        sa.Column("model", TEXT),
+        sa.Column("billing_account", TEXT),
+        sa.Column("tags", sa.Text),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("cost", sa.BigInteger, nullable=False),
+        sa.Column("tokens", sa.BigInteger, nullable=False),
+        sa.Column("compute_ms", sa.BigInteger, nullable=False),
+        sa.Column("events", sa.BigInteger, nullable=False),
+        sa.Column("errors", sa.BigInteger, nullable=False),
+        sa.Column("unpriced_events", sa.BigInteger, nullable=False),
+        sa.Column("unpriced_commits", sa.BigInteger, nullable=False),
+        sa.Column("estimated_cost", sa.BigInteger, nullable=False),
+        sa.Column("event_id", TEXT),
+        sa.Column("reservation_id", TEXT),
+        sa.PrimaryKeyConstraint("book", "sequence"),
+    )
+    op.create_index("postings_by_time", "postings", ["book", "at"])
+    op.create_table(
+        "reservations",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("goal_id", TEXT),
+        sa.Column("task_id", TEXT),
+        sa.Column("trace_id", TEXT),
+        sa.Column("capability", TEXT),
+        sa.Column("operation", TEXT),
+        sa.Column("provider", TEXT),
+        sa.Column("model", TEXT),
+        sa.Column("billing_account", TEXT),
+        sa.Column("tags", sa.Text),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("parent_id", TEXT),
+        sa.Column("state", TEXT, nullable=False),
+        sa.Column("reason", TEXT),
+        sa.Column("granted", sa.Boolean, nullable=False),
+        sa.Column("late", sa.Boolean, nullable=False),
+        sa.Column("grantees", sa.Text),
+        sa.Column("pointers", sa.Text),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("expires_at", sa.BigInteger, nullable=False),
+        sa.Column("ended_at", sa.BigInteger),
+        sa.Column("committed_at", sa.BigInteger),
+        sa.Column("reserved_cost", sa.BigInteger),
+        sa.Column("reserved_tokens", sa.BigInteger),
+        sa.Column("reserved_compute_ms", sa.BigInteger),
+        sa.Column("commit_cost", sa.BigInteger),
+        sa.Column("commit_tokens", sa.BigInteger),
+        sa.Column("commit_compute_ms", sa.BigInteger),
+        sa.Column("beneath_cost", sa.BigInteger, nullable=False),
+        sa.Column("beneath_tokens", sa.BigInteger, nullable=False),
+        sa.Column("beneath_compute_ms", sa.BigInteger, nullable=False),
+        sa.Column("nested_cost", sa.BigInteger, nullable=False),
+        sa.Column("nested_tokens", sa.BigInteger, nullable=False),
+        sa.Column("nested_compute_ms", sa.BigInteger, nullable=False),
+        sa.Column("priced_parts", sa.BigInteger, nullable=False),
+        sa.Column("unpriced_parts", sa.BigInteger, nullable=False),
+        sa.CheckConstraint(
+            "state != 'held' OR (granted AND ended_at IS NULL)", name="holds_are_open"
+        ),
+        sa.CheckConstraint(
+            "reserved_cost >= 0 AND reserved_tokens >= 0 AND reserved_compute_ms >= 0 AND commit_cost >= 0 AND commit_tokens >= 0 AND commit_compute_ms >= 0 AND beneath_cost >= 0 AND beneath_tokens >= 0 AND beneath_compute_ms >= 0 AND nested_cost >= 0 AND nested_tokens >= 0 AND nested_compute_ms >= 0",
+            name="reservations_never_negative",
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("reservations_by_time", "reservations", ["book", "created_at"])
+    op.create_index(
+        "reservations_open",
+        "reservations",
+        ["book", "expires_at"],
+        sqlite_where=sa.text("ended_at IS NULL"),
+        postgresql_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_table(
+        "rollups",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("cost", sa.BigInteger, nullable=False),
+        sa.Column("tokens", sa.BigInteger, nullable=False),
+        sa.Column("compute_ms", sa.BigInteger, nullable=False),
+        sa.Column("events", sa.BigInteger, nullable=False),
+        sa.Column("errors", sa.BigInteger, nullable=False),
+        sa.Column("unpriced_events", sa.BigInteger, nullable=False),
+        sa.Column("unpriced_commits", sa.BigInteger, nullable=False),
+        sa.Column("estimated_cost", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("rollups_by_time", "rollups", ["book", "at"])
+    op.create_table(
+        "tasks",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("service", TEXT, nullable=False),
+        sa.Column("owner", TEXT, nullable=False),
+        sa.Column("context_id", TEXT, nullable=False),
+        sa.Column("fingerprint", TEXT, nullable=False),
+        sa.Column("operation", TEXT, nullable=False),
+        sa.Column("record_id", TEXT),
+        sa.Column("state", TEXT, nullable=False),
+        sa.Column("summary", TEXT),
+        sa.Column("result", sa.Text),
+        sa.Column("updated_at", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "tasks_by_owner",
+        "tasks",
+        ["owner", "updated_at"],
+        sqlite_where=sa.text("result IS NOT NULL"),
+        postgresql_where=sa.text("result IS NOT NULL"),
+    )

@@ -1,0 +1,118 @@
+"""The writer: jobs that arrive together for one book share a transaction and its fsync."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, SQLAlchemyError
+
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.database import Database, lock_book
+from spendbook_skills.schemas.errors import Unavailable
+
+T = TypeVar("T")
+
+BATCH_WEIGHT_MAX = 1000
+ALONE = BATCH_WEIGHT_MAX
+"""The weight of a job that queries rows which an earlier job in its batch could have changed."""
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job(Generic[T]):
+    decide: Callable[[Book], T]
+    """Runs again if its transaction fails, so it has no effect outside the book."""
+    preload: Callable[[Book], object] | None = None
+    """Says which rows it will want, so that a whole batch loads them in one query."""
+    weight: int = 1
+
+
+class Writer:
+    def __init__(
+        self, database: Database, clock: Callable[[], int], catch_up: Callable[[Book], None]
+    ) -> None:
+        self._database = database
+        self._clock = clock
+        self._catch_up = catch_up
+        self._threads = ThreadPoolExecutor(database.writers, "writer")
+        self._queues: dict[str, deque[tuple[Job[Any], asyncio.Future[Any]]]] = {}
+        self._drains: set[asyncio.Task[None]] = set()
+
+    async def submit(self, book: str, job: Job[T]) -> T:
+        """Returns once the job's effects are durable."""
+        answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        if book not in self._queues:
+            self._queues[book] = deque()
+            drain = asyncio.create_task(self._drain(book))
+            self._drains.add(drain)
+            drain.add_done_callback(self._drains.discard)
+        self._queues[book].append((job, answer))
+        return await answer
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._drains)
+        self._threads.shutdown()
+
+    async def _drain(self, book: str) -> None:
+        queue = self._queues[book]
+        while queue:
+            batch = [queue.popleft()]
+            weight = batch[0][0].weight
+            while queue and (weight := weight + queue[0][0].weight) <= BATCH_WEIGHT_MAX:
+                batch.append(queue.popleft())
+            outcomes = await asyncio.get_running_loop().run_in_executor(
+                self._threads, self._commit, book, [job for job, _ in batch]
+            )
+            for (_, answer), outcome in zip(batch, outcomes, strict=True):
+                if answer.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    answer.set_exception(outcome)
+                else:
+                    answer.set_result(outcome)
+        del self._queues[book]
+
+    def _commit(self, book: str, jobs: list[Job[Any]], *, retry: bool = True) -> list[Any]:
+        """One outcome for each job: its result, or the exception that it gets."""
+        try:
+            return self._transact(book, jobs)
+        except Exception as error:
+            stale = isinstance(error, DBAPIError) and error.connection_invalidated
+            # A connection that died while idle, or a request id that another book just took.
+            if retry and (stale or isinstance(error, IntegrityError)):
+                return self._commit(book, jobs, retry=False)
+            if stale or isinstance(error, OperationalError):
+                logger.error("Cannot commit to %r: %s", book, getattr(error, "orig", error))
+                return [Unavailable() for _ in jobs]
+            if len(jobs) > 1:  # One of them may be at fault, and must not take the others along.
+                return [self._commit(book, [job])[0] for job in jobs]
+            logger.exception("Cannot commit to %r", book)
+            return [Unavailable() if isinstance(error, SQLAlchemyError) else error]
+
+    def _transact(self, name: str, jobs: list[Job[Any]]) -> list[Any]:
+        with self._database.writing() as connection:
+            head = lock_book(connection, name)
+            book = Book(connection, head, self._clock())
+            self._catch_up(book)
+            book.flush()
+            for job in jobs:
+                if job.preload:
+                    job.preload(book)
+            outcomes = [_attempt(book, job) for job in jobs]
+            book.flush()
+        return outcomes
+
+
+def _attempt(book: Book, job: Job[Any]) -> Any:
+    try:
+        with book.attempt():
+            return job.decide(book)
+    except SQLAlchemyError:
+        raise  # The transaction itself is lost.
+    except Exception as error:
+        return error

@@ -1,0 +1,1 @@
+"""Requests, results, errors, money and periods."""

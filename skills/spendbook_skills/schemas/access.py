@@ -1,0 +1,115 @@
+"""Callers and what they may see, with the requests and results that describe them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from spendbook_skills.schemas.base import Output, Page, Paged, Ranged, Result, counted
+from spendbook_skills.schemas.errors import forbidden
+from spendbook_skills.schemas.fields import Name
+from spendbook_skills.schemas.orgs import DEFAULT_ORG, EVERY, OrgFilter, book_of, contains
+
+Role = Literal["viewer", "agent", "approver", "peer", "admin"]
+
+
+@dataclass(frozen=True)
+class Caller:
+    id: str
+    role: Role
+    org_id: str
+    """`*` for a key that spans every org."""
+    agent_id: str | None = None
+    operator_id: str | None = None
+
+    @property
+    def spans_all(self) -> bool:
+        return self.org_id == EVERY
+
+    @property
+    def home(self) -> str:
+        return DEFAULT_ORG if self.spans_all else self.org_id
+
+    def sees(self, org_id: str) -> bool:
+        return contains(self.org_id, org_id)
+
+    def org(self, requested: str | None) -> str:
+        """The org that a request means."""
+        if requested is None:
+            return self.home
+        if requested == EVERY:
+            return self.org_id
+        if not self.sees(requested):
+            raise forbidden("org_id", f"this key is bound to {self.org_id}")
+        return requested
+
+    def agent(self, requested: str | None) -> str | None:
+        """The agent that a request means."""
+        if self.agent_id and requested not in (None, self.agent_id):
+            raise forbidden("agent_id", f"this key is bound to the agent {self.agent_id!r}")
+        return self.agent_id or requested
+
+    def require_whole_book(self, org_id: str) -> None:
+        """For changes that could free budget under a parent org's cap."""
+        if not self.sees(book_of(org_id)):
+            raise forbidden("op", f"this needs an admin of all of {book_of(org_id)}")
+
+
+class WhoamiResult(Result):
+    key_id: str
+    role: Role
+    org_id: str
+    """The org that a request means when it names none."""
+    all_orgs: bool
+    agent_id: str | None
+    operator_id: str | None
+    operations: list[str]
+
+    def summary(self) -> str:
+        return (
+            f"You are {self.key_id}: {self.role} of {'all orgs' if self.all_orgs else self.org_id}."
+        )
+
+
+class ListOrgsResult(Page):
+    orgs: list[str]
+
+    def summary(self) -> str:
+        return f"Found {counted(len(self.orgs), 'org')}."
+
+
+class JournalRequest(Ranged, Paged):
+    org_id: OrgFilter | None = None
+    """This org and those inside it. Defaults to the key's org; `*` is all that the key sees."""
+    operation: Name | None = None
+    """Such as `set_policy`, `create_key` or `expire`."""
+    actor: Name | None = None
+    """A key id, `system` or `operator`."""
+    record_id: Name | None = None
+    """A reservation, event, policy or key."""
+    newest_first: bool = False
+
+
+class EntryView(Output):
+    """An [&] provenance record."""
+
+    source: str
+    provider: str
+    operation: str
+    timestamp: datetime
+    input_hash: str
+    output_hash: str
+    parent_hash: str | None
+    hash: str
+    book: str
+    sequence: int
+    org_id: str
+    actor: str
+    record_id: str | None = None
+    details: dict[str, Any]
+
+
+class JournalResult(Page):
+    entries: list[EntryView]
+
+    def summary(self) -> str:
+        return f"Found {counted(len(self.entries), 'entry', 'entries')}."

@@ -1,0 +1,132 @@
+"""What all requests and results have in common."""
+
+from difflib import get_close_matches
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from spendbook_skills.schemas.errors import Refusal, invalid
+from spendbook_skills.schemas.fields import CAPABILITY, NO_NUL, Name, NotBoolean, Text
+from spendbook_skills.schemas.periods import Moment
+
+PAGE_MAX = 1000
+
+_PATTERN_CAUSES = {
+    NO_NUL: "must not contain NUL characters",
+    CAPABILITY: "a capability starts with '&', such as &reason.plan",
+}
+
+
+def nearest(name: str, known: list[str]) -> str:
+    name = name[:64].lower()
+    longer_forms = [candidate for candidate in known if name in candidate]
+    return get_close_matches(name, longer_forms or known, n=1, cutoff=0)[0]
+
+
+class Input(BaseModel):
+    """Something that a caller wrote. Null means left out, and unknown fields are refused."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields_only(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = cls.__pydantic_fields__
+        if unknown := data.keys() - known:
+            name = min(unknown)
+            hint = f"; did you mean {nearest(name, list(known))}?" if known else ""
+            context = {"field": ascii(name[:64])[1:-1], "hint": hint}
+            raise PydanticCustomError("unknown_field", "unknown field{hint}", context)
+        return {name: value for name, value in data.items() if value is not None}
+
+
+InputT = TypeVar("InputT", bound=Input)
+
+
+def field_error(field: str, cause: str) -> PydanticCustomError:
+    """For a rule that spans fields: says which one to blame."""
+    return PydanticCustomError("rule", "{cause}", {"field": field, "cause": cause})
+
+
+def refusal_from(error: ValidationError) -> Refusal:
+    first = error.errors(include_url=False, include_input=False)[0]
+    context = first.get("ctx", {})
+    steps = [*first["loc"], *([context["field"]] if "field" in context else [])]
+    path = "".join(f"[{s}]" if isinstance(s, int) else f".{ascii(s[:64])[1:-1]}" for s in steps)
+    cause = _PATTERN_CAUSES.get(context.get("pattern", ""), first["msg"])
+    if first["type"] == "model_type":
+        cause = "must be a JSON object"
+    cause = cause.removeprefix("Value error, ")
+    return invalid(path.removeprefix(".") or "value", cause[0].lower() + cause[1:])
+
+
+def parse(model: type[InputT], data: object) -> InputT:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise refusal_from(error) from None
+
+
+class Request(Input):
+    request_id: Name | None = None
+    """Makes a retried write safe. Defaults to the A2A `messageId`."""
+
+
+class Paged(Request):
+    limit: Annotated[int, Field(ge=1, le=PAGE_MAX), NotBoolean] = 100
+    """The most items to return."""
+    cursor: Text | None = None
+    """The `next_cursor` of the page before."""
+
+
+class Ranged(Request):
+    since: Moment | None = None
+    """Inclusive. Left out: from the beginning."""
+    until: Moment | None = None
+    """Exclusive. Left out: to the end."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise field_error("until", "must not be before since")
+        return self
+
+
+class Output(BaseModel):
+    """Part of an answer. A field that has a default is left out while it holds that default."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+    def as_data(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class Receipt(Output):
+    book: str
+    sequence: int
+    hash: str
+
+
+class Result(Output):
+    warnings: list[str] = Field(default_factory=list)
+
+    def summary(self) -> str:
+        """One line for a person or a model to read."""
+        raise NotImplementedError
+
+
+class Recorded(Result):
+    receipt: Receipt | None = None
+    """The journal entry that covers this write."""
+
+
+class Page(Result):
+    next_cursor: str | None
+    """Pass as `cursor` to continue; null on the last page."""
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,130 @@
+"""Requests and results for cost reports and corrections."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from spendbook_skills.schemas.base import (
+    Output,
+    Page,
+    Paged,
+    Ranged,
+    Recorded,
+    Request,
+    counted,
+    field_error,
+    nearest,
+)
+from spendbook_skills.schemas.events import EventView
+from spendbook_skills.schemas.fields import Name, Tags, Text
+from spendbook_skills.schemas.money import Dollars, format_usd
+from spendbook_skills.schemas.orgs import OrgId
+from spendbook_skills.schemas.periods import TimeZone
+from spendbook_skills.schemas.reservations import ReservationView
+from spendbook_skills.schemas.subjects import SUBJECT_FIELDS, AmountFields, SubjectFilter
+
+TAG_PREFIX = "tag:"
+TIME_GROUPS = ("hour", "day", "month")
+GROUPS = (*SUBJECT_FIELDS, "reservation_id", *TIME_GROUPS)
+
+
+def _known_group(name: str) -> str:
+    if name not in GROUPS and (not name.startswith(TAG_PREFIX) or name == TAG_PREFIX):
+        raise ValueError(f"cannot group by that; did you mean {nearest(name, list(GROUPS))}?")
+    return name
+
+
+GroupBy = Annotated[
+    list[Annotated[Name, AfterValidator(_known_group)]],
+    Field(max_length=8),
+    BeforeValidator(lambda groups: [groups] if isinstance(groups, str) else groups),
+]
+
+
+class CostReportRequest(SubjectFilter, Ranged, Paged):
+    group_by: GroupBy = Field(default_factory=list)
+    """Subject fields, `reservation_id`, `tag:NAME`, `hour`, `day` or `month`."""
+    reservation_id: Name | None = None
+    """Spend booked to this reservation itself; its children have their own ids."""
+    tags: Tags | None = None
+    """Only spend that has all these tags. A `tag:NAME` field means the same."""
+    time_zone: TimeZone = "UTC"
+    """The IANA zone of `hour`, `day` and `month`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_tags(cls, data: object) -> object:
+        if not isinstance(data, dict) or not isinstance(data.get("tags") or {}, dict):
+            return data
+        loose = {name: value for name, value in data.items() if name.startswith(TAG_PREFIX)}
+        tags = {name.removeprefix(TAG_PREFIX): value for name, value in loose.items()}
+        rest = {name: value for name, value in data.items() if name not in loose}
+        return rest | {"tags": (data.get("tags") or {}) | tags or None}
+
+
+class Totals(Output):
+    cost_usd: Dollars
+    tokens: int
+    compute_ms: int
+    events: int
+    errors: int
+    unpriced_events: int
+    """Events that used tokens or a model, at a cost that is unknown."""
+    estimated_usd: Dollars
+    """The part of `cost_usd` that is holds standing in for unknown costs."""
+    complete: bool
+    """False when some cost is unknown, so that the true total may differ."""
+
+
+class ReportRow(Totals):
+    """Totals, and one more field for each name in `group_by`."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class CostReportResult(Page):
+    rows: list[ReportRow]
+    """Dearest first."""
+    total: Totals
+    """Over all pages."""
+
+    def summary(self) -> str:
+        total = self.total
+        caveat = "" if total.complete else "; incomplete, as some costs are unknown"
+        return (
+            f"Spent ${format_usd(total.cost_usd)} and {counted(total.tokens, 'token')} "
+            f"in {counted(total.events, 'event')}{caveat}."
+        )
+
+
+class CorrectRequest(AmountFields, Request):
+    reason: Text
+    reservation_id: Name | None = None
+    """Replace this reservation's commit."""
+    event_id: Name | None = None
+    """Replace this event's amounts. `query` gives the id."""
+    trace_id: Name | None = None
+    """With `span_id`, names an event in place of `event_id`."""
+    span_id: Name | None = None
+    org_id: OrgId | None = None
+    """Where to look for `trace_id` and `span_id`. Defaults to the key's org."""
+    agent_id: Name | None = None
+    """Tells apart events that share a trace and span id."""
+
+    @model_validator(mode="after")
+    def _one_target_and_an_amount(self) -> Self:
+        targets = [self.reservation_id, self.event_id, self.trace_id or self.span_id]
+        if sum(map(bool, targets)) != 1 or bool(self.trace_id) != bool(self.span_id):
+            raise field_error("event_id", "give event_id, trace_id with span_id, or reservation_id")
+        if (self.cost_usd, self.tokens, self.compute_ms) == (None, None, None):
+            raise field_error("cost_usd", "give at least one new amount")
+        return self
+
+
+class CorrectResult(Recorded):
+    event: EventView | None = None
+    reservation: ReservationView | None = None
+    """The corrected reservation, or the one that the corrected event draws on."""
+
+    def summary(self) -> str:
+        return f"Corrected the {'event' if self.event else 'reservation'}."

@@ -1,0 +1,40 @@
+"""The two ways in which a request gets no result."""
+
+from typing import Literal
+
+ErrorCode = Literal["invalid", "forbidden", "not_found", "idempotency_conflict", "event_conflict"]
+
+
+class Refusal(Exception):
+    """The request is at fault. Nothing changed, and the same request would fail again."""
+
+    def __init__(self, code: ErrorCode, message: str, field: str | None = None) -> None:
+        super().__init__(code, message, field)
+        self.code = code
+        self.message = message
+        self.field = field
+
+    def __str__(self) -> str:
+        return self.message
+
+    def as_data(self) -> dict[str, dict[str, str | None]]:
+        return {"error": {"code": self.code, "message": self.message, "field": self.field}}
+
+
+class Unavailable(Exception):
+    """The ledger gave no answer. Retrying with the same request id is safe."""
+
+    def __init__(self, cause: str = "the ledger cannot reach its database or commit to it") -> None:
+        super().__init__(cause)
+
+
+def invalid(field: str, cause: str) -> Refusal:
+    return Refusal("invalid", f"{field}: {cause}", field)
+
+
+def forbidden(field: str, cause: str) -> Refusal:
+    return Refusal("forbidden", f"{field}: {cause}", field)
+
+
+def not_found(field: str, cause: str) -> Refusal:
+    return Refusal("not_found", f"{field}: {cause}", field)

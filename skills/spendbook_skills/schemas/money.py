@@ -1,0 +1,43 @@
+"""Exact money: decimals at the edges, integer billionths of a US dollar ("nanos") inside."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, PlainSerializer, WithJsonSchema
+
+USD_MAX = 1_000_000_000
+_NANO = Decimal("1e-9")
+
+
+def rounded(dollars: Decimal) -> Decimal:
+    """Round to the nearest nano, but never from something to nothing."""
+    nearest = dollars.quantize(_NANO, ROUND_HALF_UP)
+    return _NANO if dollars > 0 and not nearest else nearest
+
+
+def to_nanos(dollars: Decimal) -> int:
+    return int(rounded(dollars).scaleb(9))
+
+
+def to_dollars(nanos: int) -> Decimal:
+    return Decimal(nanos).scaleb(-9)
+
+
+def format_usd(dollars: Decimal) -> str:
+    """Plain notation with at least two decimals and no other trailing zeros."""
+    whole, _, fraction = f"{dollars or 0:f}".partition(".")
+    return f"{whole}.{fraction.rstrip('0'):0<2}"
+
+
+Dollars = Annotated[Decimal, PlainSerializer(format_usd, return_type=str, when_used="json")]
+"""An amount in an answer: a decimal string."""
+
+Usd = Annotated[
+    Dollars,
+    Field(ge=0, le=USD_MAX, allow_inf_nan=False),
+    AfterValidator(rounded),
+    WithJsonSchema(
+        {"type": ["number", "string"], "minimum": 0, "maximum": USD_MAX}, mode="validation"
+    ),
+]
+"""An amount in a request: a number or a decimal string."""

@@ -1,0 +1,91 @@
+"""Time, kept as epoch milliseconds, and the calendar windows that budgets run in."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cache, lru_cache
+from typing import Annotated, Literal, NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator
+
+SECOND = 1000
+QUARTER_HOUR = 900 * SECOND
+HOUR = 4 * QUARTER_HOUR
+DAY = 24 * HOUR
+
+Period = Literal["hour", "day", "week", "month", "quarter", "year", "total"]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+
+
+class Window(NamedTuple):
+    start: int
+    end: int | None
+
+
+def to_ms(moment: datetime) -> int:
+    # Rounds up, so that a range with finer bounds selects the same whole milliseconds.
+    return -((_EPOCH - moment) // _MILLISECOND)
+
+
+def to_datetime(ms: int) -> datetime:
+    return _EPOCH + ms * _MILLISECOND
+
+
+def to_local(ms: int, time_zone: str) -> datetime:
+    return to_datetime(ms).astimezone(ZoneInfo(time_zone))
+
+
+def utc_offset(ms: int, time_zone: str) -> int:
+    return (to_local(ms, time_zone).utcoffset() or timedelta()) // _MILLISECOND
+
+
+def window_at(ms: int, period: Period, time_zone: str) -> Window:
+    """The period that contains a moment."""
+    # Every zone's periods begin on a quarter hour, so one answer serves fifteen minutes.
+    return _window(ms - ms % QUARTER_HOUR, period, time_zone)
+
+
+@lru_cache(maxsize=16_384)
+def _window(ms: int, period: Period, time_zone: str) -> Window:
+    if period == "total":
+        return Window(0, None)
+    if period == "hour":
+        start = ms - (ms + utc_offset(ms, time_zone)) % HOUR
+        return Window(start, start + HOUR)
+    first, following = _days(to_local(ms, time_zone).date(), period)
+    zone = ZoneInfo(time_zone)
+    return Window(*(to_ms(datetime.combine(day, time(), zone)) for day in (first, following)))
+
+
+def _days(today: date, period: Period) -> tuple[date, date]:
+    if period == "day":
+        return today, today + timedelta(days=1)
+    if period == "week":
+        monday = today - timedelta(days=today.weekday())
+        return monday, monday + timedelta(weeks=1)
+    length = _MONTHS[period]
+    first = (today.year * 12 + today.month - 1) // length * length
+    following = first + length
+    return date(first // 12, first % 12 + 1, 1), date(following // 12, following % 12 + 1, 1)
+
+
+_zone_names = cache(available_timezones)
+
+
+def _known_zone(name: str) -> str:
+    if name != "UTC" and (name == "localtime" or name not in _zone_names()):
+        raise ValueError(f"unknown time zone {name[:64]!r}; use an IANA name such as Europe/Paris")
+    return name
+
+
+def _written_out(value: object) -> object:
+    # Pydantic would guess whether a bare number is seconds or milliseconds.
+    if not isinstance(value, datetime) and not (isinstance(value, str) and ":" in value):
+        raise ValueError("give an RFC 3339 time such as 2026-11-01T00:00:00Z")
+    return value
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
+Moment = Annotated[AwareDatetime, BeforeValidator(_written_out)]

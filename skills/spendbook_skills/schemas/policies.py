@@ -1,0 +1,137 @@
+"""Requests and results for policies and their limits."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from spendbook_skills.schemas.base import (
+    Input,
+    Output,
+    Page,
+    Paged,
+    Recorded,
+    Request,
+    counted,
+)
+from spendbook_skills.schemas.fields import Count, Name, Percent
+from spendbook_skills.schemas.money import Dollars, Usd, format_usd
+from spendbook_skills.schemas.orgs import OrgFilter, OrgId
+from spendbook_skills.schemas.periods import Period, TimeZone
+
+Mode = Literal["enforce", "observe"]
+
+
+class PolicyTerms(Input):
+    agent_id: Name | None = None
+    """One agent, or `*` for each agent separately."""
+    goal_id: Name | None = None
+    provider: Name | None = None
+    model: Name | None = None
+    billing_account: Name | None = None
+    max_cost_usd_per_period: Usd | None = None
+    max_tokens_per_period: Count | None = None
+    max_cost_usd_per_task: Usd | None = None
+    max_tokens_per_task: Count | None = None
+    max_compute_ms_per_task: Count | None = None
+    period: Period = "month"
+    time_zone: TimeZone = "UTC"
+    """The IANA zone whose calendar the period follows."""
+    warn_at_percent: Percent = 80
+    mode: Mode = "enforce"
+    """`observe` reports what the policy would deny, and denies nothing."""
+
+
+class PolicyName(Request):
+    name: Name
+    """Unique within the org."""
+    org_id: OrgId | None = None
+    """Defaults to the key's org."""
+
+
+class SetPolicyRequest(PolicyTerms, PolicyName):
+    pass
+
+
+class ListPoliciesRequest(Paged):
+    org_id: OrgFilter | None = None
+    """This org and those inside it. Defaults to the key's org; `*` is all that the key sees."""
+    name: Name | None = None
+    agent_id: Name | None = None
+    """Only the policies and limits that can apply to this agent."""
+    task_id: Name | None = None
+    """Show per-task limits for this task of `org_id`, in place of a new task."""
+
+
+def format_amount(amount: Decimal | int) -> str:
+    return f"${format_usd(amount)}" if isinstance(amount, Decimal) else f"{amount:,}"
+
+
+class LimitView(Output):
+    """Where one limit stands. Costs are decimal strings; tokens and times are integers."""
+
+    policy: str | None
+    """Null when the limit is the hold of a parent reservation."""
+    policy_version: int | None
+    org_id: str
+    limit: str
+    """Such as `max_cost_usd_per_period`, or `parent_cost_usd` for a parent's hold."""
+    max: int | Dollars
+    spent: int | Dollars
+    held: int | Dollars
+    requested: int | Dollars | None
+    remaining: int | Dollars
+    """`max - spent - held`, after this request's effect. Negative past the cap."""
+    percent_used: float
+    resets_at: datetime | None
+    status: Literal["ok", "approaching", "exceeded"]
+    """With the requested amount counted in. `exceeded` means that it does not fit."""
+    mode: Mode = "enforce"
+    agent_id: str | None = None
+    task_id: str | None = None
+    unpriced_events: int = 0
+    """Events whose unknown cost is missing from `spent`."""
+
+    def describe(self) -> str:
+        owner = f"policy {self.policy!r}" if self.policy else "the parent reservation"
+        return (
+            f"{self.limit} of {owner} has {format_amount(self.remaining)} "
+            f"of {format_amount(self.max)} left"
+        )
+
+
+class PolicyView(Output):
+    name: str
+    org_id: str
+    version: int
+    updated_at: datetime
+    updated_by: str
+    agent_id: str | None = None
+    goal_id: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    billing_account: str | None = None
+    max_cost_usd_per_period: Dollars | None = None
+    max_tokens_per_period: int | None = None
+    max_cost_usd_per_task: Dollars | None = None
+    max_tokens_per_task: int | None = None
+    max_compute_ms_per_task: int | None = None
+    period: Period
+    time_zone: str
+    warn_at_percent: float
+    mode: Mode
+    limits: list[LimitView]
+
+
+class PolicyResult(PolicyView, Recorded):
+    deleted: bool = False
+
+    def summary(self) -> str:
+        what = "is deleted" if self.deleted else f"is at version {self.version}"
+        return f"Policy {self.name!r} of {self.org_id} {what}."
+
+
+class ListPoliciesResult(Page):
+    policies: list[PolicyView]
+
+    def summary(self) -> str:
+        return f"Found {counted(len(self.policies), 'policy', 'policies')}."

@@ -1,0 +1,145 @@
+"""Requests and results for budget checks and reservations."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from spendbook_skills.schemas.base import Page, Paged, Ranged, Recorded, Request, Result, counted
+from spendbook_skills.schemas.events import EVENTS_PER_BATCH_MAX, Event
+from spendbook_skills.schemas.fields import Name, NotBoolean, Tags, Text
+from spendbook_skills.schemas.money import Dollars
+from spendbook_skills.schemas.policies import LimitView, format_amount
+from spendbook_skills.schemas.subjects import (
+    AmountFields,
+    AmountsView,
+    Subject,
+    SubjectFilter,
+    SubjectView,
+    Usage,
+)
+
+LIFETIME_SECONDS_MAX = 7 * 24 * 3600
+DEPTH_MAX = 16
+
+State = Literal["held", "denied", "pending_approval", "committed", "released", "expired"]
+Ttl = Annotated[float, Field(gt=0, le=LIFETIME_SECONDS_MAX, allow_inf_nan=False), NotBoolean]
+
+
+class Plan(Subject, AmountFields, Request):
+    usage: Usage | None = None
+    """The most that a call to `model` may use; stands in for amounts that are left out."""
+    parent_reservation_id: Name | None = None
+    """Draw on this reservation's hold."""
+
+
+class BudgetCheckRequest(Plan):
+    pass
+
+
+class BudgetCheckResult(Recorded):
+    recommended_action: Literal["proceed", "warn", "escalate"]
+    exceeded: bool
+    """A reservation of the planned amounts would be denied."""
+    approaching: bool
+    """With the planned amounts, a limit is at its warning threshold or past it."""
+    limits: list[LimitView]
+
+    def summary(self) -> str:
+        notable = [limit for limit in self.limits if limit.status != "ok"]
+        notable.sort(key=lambda limit: limit.status != "exceeded")
+        cause = (
+            notable[0].describe() if notable else f"{counted(len(self.limits), 'limit')} checked"
+        )
+        return f"{self.recommended_action.capitalize()}: {cause}."
+
+
+class ReserveRequest(Plan):
+    ttl_seconds: Ttl = 300
+    """How long the hold lasts unless it is extended."""
+    grantees: Annotated[list[Name], Field(max_length=256)] | None = None
+    """Agents that may nest under this reservation and emit against it."""
+    tags: Tags | None = None
+    """Labels for reports. Children and events inherit them."""
+
+
+class ReservationName(Request):
+    reservation_id: Name
+
+
+class CommitRequest(AmountFields, ReservationName):
+    events: Annotated[list[Event], Field(max_length=EVENTS_PER_BATCH_MAX)] | None = None
+    """What was done, recorded against the reservation."""
+    usage_pointer: Text | None = None
+    """Where the provider's record of this usage is."""
+    evidence_hash: Text | None = None
+    """A hash of the work that was delivered."""
+    context_pointer: Text | None = None
+    """Where the private context is kept; never the context itself."""
+
+
+class ExtendRequest(ReservationName):
+    ttl_seconds: Ttl = 300
+    """Counted from now. A hold is never shortened."""
+
+
+class ListReservationsRequest(SubjectFilter, Ranged, Paged):
+    state: State | None = None
+    parent_reservation_id: Name | None = None
+
+
+class ReservationView(SubjectView):
+    reservation_id: str
+    state: State
+    reason: str | None = None
+    """Why the request was not granted, such as `limit_exceeded`."""
+    created_at: datetime
+    expires_at: datetime
+    reserved: AmountsView
+    """What was asked for. A unit that was left out is absent."""
+    spent: AmountsView
+    """Cost is absent while it is unknown and nothing stands in for it."""
+    remaining: AmountsView
+    """What it still holds, less its children's holds."""
+    overrun_usd: Dollars
+    late: bool
+    """It was committed when it held nothing."""
+    estimated: bool
+    """Its cost is unknown, so its hold counts in place of it."""
+    parent_reservation_id: str | None = None
+    grantees: list[str] | None = None
+    tags: dict[str, str] | None = None
+    usage_pointer: str | None = None
+    evidence_hash: str | None = None
+    context_pointer: str | None = None
+
+    def describe(self) -> str:
+        amounts, verb = (self.reserved, "for") if self.state != "committed" else (self.spent, "at")
+        cost = "" if amounts.cost_usd is None else f" {verb} {format_amount(amounts.cost_usd)}"
+        return f"Reservation {self.reservation_id}{cost} is {self.state.replace('_', ' ')}"
+
+
+class GetReservationResult(ReservationView, Result):
+    def summary(self) -> str:
+        return f"{self.describe()}."
+
+
+class ReservationResult(ReservationView, Recorded):
+    def summary(self) -> str:
+        return f"{self.describe()}."
+
+
+class ReserveResult(ReservationView, Recorded):
+    limits: list[LimitView]
+    """The limits that were checked; when it is not held, those that blocked it."""
+
+    def summary(self) -> str:
+        blocked = self.state == "denied" and self.limits
+        return f"{self.describe()}{': ' + self.limits[0].describe() if blocked else ''}."
+
+
+class ListReservationsResult(Page):
+    reservations: list[ReservationView]
+
+    def summary(self) -> str:
+        return f"Found {counted(len(self.reservations), 'reservation')}."

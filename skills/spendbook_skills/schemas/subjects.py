@@ -1,0 +1,94 @@
+"""Who spent on what (a subject), and how much (amounts)."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from spendbook_skills.schemas.base import Input, Output, field_error
+from spendbook_skills.schemas.fields import Capability, Count, Name
+from spendbook_skills.schemas.money import Dollars, Usd
+from spendbook_skills.schemas.orgs import OrgFilter, OrgId
+
+
+class _SubjectNames(Input):
+    agent_id: Name | None = None
+    """A key that is bound to an agent always means that agent."""
+    goal_id: Name | None = None
+    task_id: Name | None = None
+    """Per-task limits count by this, else by `trace_id`."""
+    trace_id: Name | None = None
+    operation: Name | None = None
+    provider: Name | None = None
+    model: Name | None = None
+    billing_account: Name | None = None
+
+
+class Subject(_SubjectNames):
+    org_id: OrgId | None = None
+    """Defaults to the key's org."""
+    capability: Capability | None = None
+    """Such as `&reason.plan`."""
+
+
+class SubjectFilter(_SubjectNames):
+    org_id: OrgFilter | None = None
+    """This org and those inside it. Defaults to the key's org; `*` is all that the key sees."""
+    capability: Name | None = None
+    """Exact, or a family such as `&reason.*`."""
+
+
+SUBJECT_FIELDS = ("org_id", "capability", *_SubjectNames.model_fields)
+
+
+def subject_of(source: object) -> dict[str, str | None]:
+    return {name: getattr(source, name) for name in SUBJECT_FIELDS}
+
+
+class SubjectView(Output):
+    org_id: str
+    agent_id: str | None = None
+    goal_id: str | None = None
+    task_id: str | None = None
+    trace_id: str | None = None
+    capability: str | None = None
+    operation: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    billing_account: str | None = None
+
+
+class Usage(Input):
+    input_tokens: Count = 0
+    """All input, including cache reads and writes."""
+    output_tokens: Count = 0
+    """All output, including reasoning."""
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+    reasoning_tokens: Count = 0
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if not self.model_fields_set:
+            raise field_error("input_tokens", "state a count, or leave usage out if it is unknown")
+        if self.cache_read_tokens + self.cache_write_tokens > self.input_tokens:
+            raise field_error("input_tokens", "must include the cache reads and writes")
+        if self.reasoning_tokens > self.output_tokens:
+            raise field_error("output_tokens", "must include the reasoning tokens")
+        return self
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class AmountFields(Input):
+    cost_usd: Usd | None = None
+    """US dollars, as a number or a decimal string."""
+    tokens: Count | None = None
+    compute_ms: Count | None = None
+
+
+class AmountsView(Output):
+    cost_usd: Dollars | None = None
+    tokens: int | None = None
+    compute_ms: int | None = None

@@ -1,0 +1,1 @@
+"""The telemetry-emission skill: events in, and the record of what happened out."""

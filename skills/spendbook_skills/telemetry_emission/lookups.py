@@ -1,0 +1,100 @@
+"""`query`, `journal`, `whoami` and `list_orgs`."""
+
+from functools import partial
+
+from sqlalchemy import func, select, union_all
+
+from spendbook_skills.accounting.views import event_view
+from spendbook_skills.dispatch.calls import Answer, Call
+from spendbook_skills.dispatch.reading import reads
+from spendbook_skills.ledger.book import load
+from spendbook_skills.ledger.digests import digest
+from spendbook_skills.ledger.ledger import Snapshot
+from spendbook_skills.ledger.queries import equal_to, in_org, in_range, matching, page
+from spendbook_skills.ledger.tables import Amendment, Entry, Head, Org, StoredEvent
+from spendbook_skills.schemas.access import (
+    Caller,
+    EntryView,
+    JournalRequest,
+    JournalResult,
+    ListOrgsResult,
+    WhoamiResult,
+)
+from spendbook_skills.schemas.base import Paged, Request
+from spendbook_skills.schemas.events import QueryRequest, QueryResult
+from spendbook_skills.schemas.periods import to_datetime
+
+
+@reads
+def query(snapshot: Snapshot, caller: Caller, request: QueryRequest) -> QueryResult:
+    table, amendments = StoredEvent.table, Amendment.table
+    conditions = matching(table, caller, request) + in_range(table.c.at, request)
+    conditions += equal_to(table, status=request.status)
+    if request.reservation_id:
+        adopted_by = select(amendments.c.reservation_id).where(amendments.c.id == table.c.id)
+        counts_under = func.coalesce(table.c.reservation_id, adopted_by.scalar_subquery())
+        conditions.append(counts_under == request.reservation_id)
+    events, cursor = page(
+        partial(load, snapshot.connection, StoredEvent),
+        select(table).where(*conditions),
+        (table.c.at, table.c.sequence, table.c.book),
+        request,
+        descending=request.newest_first,
+    )
+    for event in events:
+        snapshot.book(event.book).want(Amendment, [event.id])
+    views = [event_view(snapshot.book(event.book), event) for event in events]
+    return QueryResult(events=views, next_cursor=cursor)
+
+
+@reads
+def journal(snapshot: Snapshot, caller: Caller, request: JournalRequest) -> JournalResult:
+    table = Entry.table
+    named = request.model_dump(include={"operation", "actor", "record_id"})
+    conditions = equal_to(table, **named) + in_range(table.c.at, request)
+    entries, cursor = page(
+        partial(load, snapshot.connection, Entry),
+        select(table).where(in_org(table, caller.org(request.org_id)), *conditions),
+        (table.c.at, table.c.sequence, table.c.book),
+        request,
+        descending=request.newest_first,
+    )
+    views = [
+        EntryView(
+            source="&govern.telemetry",
+            provider="spendbook",
+            timestamp=to_datetime(entry.at),
+            output_hash=digest(entry.covers),
+            **vars(entry),
+        )
+        for entry in entries
+    ]
+    return JournalResult(entries=views, next_cursor=cursor)
+
+
+async def whoami(call: Call, request: Request) -> Answer:
+    caller = call.caller
+    result = WhoamiResult(
+        key_id=caller.id,
+        role=caller.role,
+        org_id=caller.home,
+        all_orgs=caller.spans_all,
+        agent_id=caller.agent_id,
+        operator_id=caller.operator_id,
+        operations=[operation.name for operation in call.service.allowed(caller)],
+    )
+    return Answer(result.as_data(), result.summary())
+
+
+@reads
+def list_orgs(snapshot: Snapshot, caller: Caller, request: Paged) -> ListOrgsResult:
+    heads = Head.table
+    books = select(heads.c.book.label("id"), heads.c.book).where(heads.c.entries > 0)
+    every = union_all(books, select(Org.table.c.id, Org.table.c.book)).subquery()
+    orgs, cursor = page(
+        partial(load, snapshot.connection, Org),
+        select(every).where(in_org(every, caller.org_id, "id")),
+        (every.c.id,),
+        request,
+    )
+    return ListOrgsResult(orgs=[org.id for org in orgs], next_cursor=cursor)
