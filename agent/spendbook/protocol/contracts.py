@@ -57,7 +57,7 @@ def operation_schema(operation: Operation) -> dict[str, Any]:
     references, shared = models_json_schema(
         [(operation.request, "validation"), (operation.result, "serialization")]
     )
-    definitions = shared["$defs"]
+    definitions: dict[str, dict[str, Any]] = shared["$defs"]
     request, result = (
         definitions.pop(one["$ref"].rpartition("/")[2]) for one in references.values()
     )

@@ -1,5 +1,7 @@
 """What a reservation has spent and holds. Pure functions of its row."""
 
+from typing import Any
+
 from spendbook_skills.ledger.amounts import NOTHING, Amounts
 from spendbook_skills.ledger.tables import Reservation
 
@@ -51,7 +53,7 @@ def overrun_cost(reservation: Reservation) -> int:
     return max(0, spent(reservation).cost - reservation.reserved_cost)
 
 
-def undescribed(reservation: Reservation) -> dict[str, int]:
+def undescribed(reservation: Reservation) -> dict[str, Any]:
     """The tallies of the spend that no event or child accounts for, and that it posts itself."""
     amounts = spent(reservation).minus(reservation.beneath)
     silent = cost_is_unknown(reservation) and not reservation.unpriced_parts

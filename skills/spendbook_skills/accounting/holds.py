@@ -18,17 +18,14 @@ def revise(book: Book, after: Reservation) -> Reservation:
     """Store a reservation's new version, post the difference, and carry it up to its ancestors."""
     before = book.require(Reservation, after.id)
     book.put(after)
-    if after.ended_at is None and after.expires_at < (
-        book.head.next_deadline or after.expires_at + 1
-    ):
+    deadline = book.head.next_deadline
+    if after.ended_at is None and (deadline is None or after.expires_at < deadline):
         book.head = book.head.but(next_deadline=after.expires_at)
 
     was, now = figures.undescribed(before), figures.undescribed(after)
     if was != now:
-        change = {name: now[name] - was[name] for name in now}
-        post(
-            book, [Posting(book=book.name, reservation_id=after.id, **attribution(after), **change)]
-        )
+        change = attribution(after) | {name: now[name] - was[name] for name in now}
+        post(book, [Posting(book=book.name, reservation_id=after.id, **change)])
     if (released := figures.left(after).minus(figures.left(before))) != NOTHING:
         move_hold(book, after, released)
 
@@ -69,9 +66,8 @@ def expire_due(book: Book) -> None:
     is_open = _table.c.book == book.name, _table.c.ended_at.is_(None)
     due = select(_table).where(*is_open, _table.c.expires_at <= book.now)
     for stale in book.select(Reservation, due.order_by(_table.c.expires_at, _table.c.id)):
-        reservation = book.require(
-            Reservation, stale.id
-        )  # A child's expiry has changed its parent.
+        # A child's expiry may have changed its parent.
+        reservation = book.require(Reservation, stale.id)
         end(book, reservation, "expired")
         book.seal(Note("expire", SYSTEM, reservation.org_id, reservation.id))
     upcoming = select(func.min(_table.c.expires_at)).where(*is_open, _table.c.expires_at > book.now)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import add, attrgetter
+from typing import Any
 
 from spendbook_skills.accounting.limits import rules_of
 from spendbook_skills.accounting.series import CounterKey, Lineage, Series
@@ -26,7 +27,7 @@ TOTAL_MAX = Amounts(4 * 10**18, 4 * 10**15, 4 * 10**15)
 _tallies_of = attrgetter(*TALLIES)
 
 
-def attribution(source: Attributed) -> dict[str, object]:
+def attribution(source: Attributed) -> dict[str, Any]:
     values = vars(source)
     return {name: values[name] for name in Attributed.__pydantic_fields__}
 

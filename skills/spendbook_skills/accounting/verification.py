@@ -105,7 +105,7 @@ def _uncovered_rows(book: Book) -> Iterator[str]:
             query = select(journal.c.sequence, journal.c.covers).where(
                 journal.c.book == book.name, journal.c.sequence.in_({row.entry for row in rows})
             )
-            covers = {sequence: hashes for sequence, hashes in book.connection.execute(query)}
+            covers = {found.sequence: found.covers for found in book.connection.execute(query)}
             for row in rows:
                 if row.id not in covers.get(row.entry, {}).get(name, ()):
                     yield f"the row {row.id} of {name} claims entry {row.entry}, which omits it"

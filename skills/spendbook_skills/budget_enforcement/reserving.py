@@ -102,8 +102,10 @@ def _draft(call: Call, request: Plan) -> Reservation:
         Stated(tokens=request.usage.tokens if request.usage else None)
     )
     org_id = call.caller.org(request.org_id)
+    subject = subject_of(request)
+    subject.update(org_id=org_id, agent_id=call.caller.agent(request.agent_id))
     return Reservation(
-        **subject_of(request) | {"org_id": org_id, "agent_id": call.caller.agent(request.agent_id)},
+        **subject,
         **columns("reserved_", amounts),
         id=new_id("rsv", now),
         book=book_of(org_id),

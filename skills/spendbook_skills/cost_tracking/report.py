@@ -61,7 +61,7 @@ def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) 
 
     rows = []
     for row in found[: request.limit]:
-        named = {
+        named: dict[str, Any] = {
             group: label(group, value, request.time_zone) if group in TIME_GROUPS else value
             for group, value in zip(groups, row, strict=False)
         }

@@ -1,6 +1,6 @@
 """Amounts in the ledger's three units."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 
 class Amounts(NamedTuple):
@@ -38,7 +38,7 @@ COST, TOKENS, COMPUTE = UNITS = range(3)
 UNIT_NAMES = ("cost_usd", "tokens", "compute_ms")
 
 
-def columns(prefix: str, amounts: Amounts | Stated) -> dict[str, int | None]:
+def columns(prefix: str, amounts: Amounts | Stated) -> dict[str, Any]:
     return {
         f"{prefix}cost": amounts.cost,
         f"{prefix}tokens": amounts.tokens,

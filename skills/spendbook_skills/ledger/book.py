@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, bindparam, select
+from sqlalchemy import Connection, Executable, Select, Table, bindparam, select
 
 from spendbook_skills.ledger.database import insert_rows, replace_rows
 from spendbook_skills.ledger.journal import Note, entry_for
@@ -20,8 +20,8 @@ _IDS_PER_QUERY = 5000
 
 
 @cache
-def _by_ids(kind: type[Record]) -> Select[Any]:
-    return select(kind.table).where(kind.table.c.id.in_(bindparam("ids", expanding=True)))
+def _by_ids(table: Table) -> Select[Any]:
+    return select(table).where(table.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def load(
@@ -33,7 +33,7 @@ def load(
 
 
 def find(connection: Connection, kind: type[FoundT], id: str) -> FoundT | None:
-    return next(iter(load(connection, kind, _by_ids(kind), ids=[id])), None)
+    return next(iter(load(connection, kind, _by_ids(kind.table), ids=[id])), None)
 
 
 class Book:
@@ -61,7 +61,7 @@ class Book:
         if id not in rows:
             ids = [wanted for wanted in self._wanted.pop(kind, set()) | {id} if wanted not in rows]
             for start in range(0, len(ids), _IDS_PER_QUERY):
-                self.select(kind, _by_ids(kind), ids=ids[start : start + _IDS_PER_QUERY])
+                self.select(kind, _by_ids(kind.table), ids=ids[start : start + _IDS_PER_QUERY])
             for wanted in ids:
                 rows.setdefault(wanted, None)
         found: FoundT | None = rows[id]
@@ -156,8 +156,9 @@ class Book:
             insert_rows(self.connection, list(records.values()))
             self._stored.update((kind, id) for id in records if isinstance(id, str))
         self.head = self._stored_head = self.head.but(clock=self.now)
-        for records in [*changed.values(), {self.name: self.head}]:
+        for records in changed.values():
             replace_rows(self.connection, list(records.values()))
+        replace_rows(self.connection, [self.head])
         for statement in self._deferred:
             self.connection.execute(statement)
         self._written, self._deferred, self._undo, self._unsealed = [], [], [], 0

@@ -100,9 +100,8 @@ class Database:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # Transactions begin where we say, not where sqlite3 guesses.
     connection.execute("PRAGMA synchronous = FULL")
-    connection.execute(
-        "PRAGMA fullfsync = ON"
-    )  # On macOS a plain fsync stops at the drive's cache.
+    # On macOS a plain fsync stops at the drive's cache.
+    connection.execute("PRAGMA fullfsync = ON")
 
 
 def lock_book(connection: Connection, book: str) -> Head:

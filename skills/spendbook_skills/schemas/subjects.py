@@ -1,6 +1,6 @@
 """Who spent on what (a subject), and how much (amounts)."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -40,7 +40,7 @@ class SubjectFilter(_SubjectNames):
 SUBJECT_FIELDS = ("org_id", "capability", *_SubjectNames.model_fields)
 
 
-def subject_of(source: object) -> dict[str, str | None]:
+def subject_of(source: object) -> dict[str, Any]:
     return {name: getattr(source, name) for name in SUBJECT_FIELDS}
 
 

@@ -1,0 +1,64 @@
+import os
+from contextlib import ExitStack, closing
+
+import pytest
+
+from spendbook_skills.ledger.database import Database
+from tests.support.desk import Desk
+from tests.support.postgres import Postgres, find_binaries
+from tests.support.servers import Server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    binaries = find_binaries()
+    if binaries is None:
+        give_up = pytest.fail if os.environ.get("REQUIRE_POSTGRESQL") else pytest.skip
+        give_up("PostgreSQL's server binaries (initdb) are not installed")
+    cluster = Postgres(binaries)
+    cluster.start()
+    yield cluster
+    cluster.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """A test that uses this runs on both databases. It is "" for SQLite."""
+    on_sqlite = request.param == "sqlite"
+    return "" if on_sqlite else request.getfixturevalue("postgres").create_database()
+
+
+@pytest.fixture
+def database(database_url, tmp_path):
+    opened = Database.postgresql(database_url) if database_url else Database.sqlite(tmp_path / "db")
+    with closing(opened):
+        yield opened
+
+
+@pytest.fixture
+def desk(database):
+    """A ledger in this process. Whatever a test does to it, it must verify afterwards."""
+    with closing(Desk(database)) as desk:
+        yield desk
+        assert desk.problems() == []
+
+
+@pytest.fixture
+def admin(desk):
+    return desk.caller("admin", "acme")
+
+
+@pytest.fixture
+def new_server(tmp_path):
+    """Makes servers that are not yet started. They share a data folder unless given their own."""
+    with ExitStack() as servers:
+        yield lambda **settings: servers.enter_context(
+            closing(Server(**{"data": tmp_path / "data"} | settings))
+        )
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One running server on SQLite, shared by tests that each keep to an org of their own."""
+    with closing(Server(tmp_path_factory.mktemp("data"))) as shared:
+        yield shared.start()

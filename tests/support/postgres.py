@@ -1,0 +1,61 @@
+"""A throwaway PostgreSQL, started from the binaries on this machine."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def find_binaries():
+    packaged = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    newest = max(packaged, key=lambda path: float(path.parts[-3]), default=None)
+    initdb = shutil.which("initdb") or newest
+    return Path(initdb).resolve().parent if initdb else None
+
+
+class Postgres:
+    def __init__(self, binaries):
+        self.binaries = binaries
+        self.port = free_port()
+        # Not under pytest's folder, which the postgres user may not enter.
+        self.folder = Path(tempfile.mkdtemp(prefix="spendbook-postgres-"))
+        self._user = "postgres" if os.geteuid() == 0 else None
+        self._names = (f"ledger_{number}" for number in itertools.count())
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        self._run("initdb", "-D", "data", "-U", "spendbook", "-A", "trust", "-E", "UTF8", "-N")
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 200"
+        self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "-w", "start")
+
+    def stop(self, mode="fast"):
+        self._run("pg_ctl", "-D", "data", "-m", mode, "-w", "stop")
+
+    def remove(self):
+        self.stop("immediate")
+        shutil.rmtree(self.folder)
+
+    def url(self, name):
+        return f"postgresql://spendbook@127.0.0.1:{self.port}/{name}"
+
+    def create_database(self):
+        """The URL of a new, empty database."""
+        name = next(self._names)
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _run(self, program, *arguments):
+        command = [self.binaries / program, *arguments]
+        subprocess.run(command, cwd=self.folder, user=self._user, check=True, capture_output=True)
