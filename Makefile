@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint generate interop bench
+
+run: .venv/runtime.stamp
+	@$(BIN)/spendbook serve
+
+# A file's tests stay on one worker, so that they share its servers.
+test: .venv/dev.stamp
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: .venv/runtime.stamp
+	$(BIN)/python -m tools.generate
+
+interop: .venv/dev.stamp
+	tests/interop/run
+
+bench: .venv/dev.stamp
+	$(BIN)/python -m benchmarks
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "Spendbook needs Python 3.11 or newer, and $(PYTHON) is not that." >&2; \
+		echo "Name another one, for example: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; \
+		exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/runtime.stamp: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Spendbook into .venv"
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Spendbook and its development tools into .venv"
+	@$(INSTALL) --editable '.[dev]'
+	@touch .venv/runtime.stamp $@
