@@ -16,6 +16,7 @@ class Settings(BaseSettings):
     database: SecretStr | None = None
     public_url: HttpUrl | None = None
     operator_id: str = "local"
+    escalation_url: HttpUrl | None = None
     admin_key: Annotated[SecretStr, Field(min_length=8)] | None = None
     task_retention_days: Annotated[float, Field(gt=0, le=36500)] = 7
 

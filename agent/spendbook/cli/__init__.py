@@ -1,11 +1,64 @@
-"""The `spendbook` command."""
+"""The `spendbook` command.
+
+Each command imports what it needs when it runs, so that `--help` answers at once.
+"""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from spendbook import __version__
+from spendbook.cli import keys, serve, verify
+from spendbook.cli.terminal import FAILED, UNREACHABLE, CommandError, remark, say
+from spendbook.client._errors import CallFailed, Unreachable
+from spendbook_skills.schemas.errors import Refusal, Unavailable
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # As in `| head`, which typer ends quietly.
+        except (CommandError, CallFailed, Refusal, Unavailable, OSError) as error:
+            remark(f"error: {_one_line(error)}")
+            may_pass = isinstance(error, Unreachable | Unavailable)
+            raise typer.Exit(UNREACHABLE if may_pass else FAILED) from None
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(line.strip() for line in str(error).splitlines())
+
+
+app = typer.Typer(cls=_Commands, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"spendbook {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _spendbook(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A spend ledger for AI agents: telemetry, budgets and cost reports over A2A."""
+
+
+_RUN = "Run"
+_CALL = "Call the agent"
+_DATABASE = "Work on the database"
+
+app.command(rich_help_panel=_RUN)(serve.serve)
+app.command(rich_help_panel=_DATABASE)(verify.verify)
+app.add_typer(keys.app, name="keys", rich_help_panel=_DATABASE)
 
 
 def main() -> None:
-    from spendbook.server import serve
-    from spendbook.settings import Settings
-
-    serve(
-        Settings(),
-        lambda settings: print(f"Spendbook is ready at {settings.local_url}", flush=True),
-    )
+    app(prog_name="spendbook")

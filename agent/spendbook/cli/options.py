@@ -1,0 +1,71 @@
+"""Options that commands share. One that is left out falls to the environment, then a default."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from spendbook.cli.terminal import CommandError
+
+if TYPE_CHECKING:
+    from spendbook.settings import Settings
+
+
+def setting(name: str, help: str, metavar: str, panel: str | None = None) -> Any:
+    """A flag that is also `SPENDBOOK_<NAME>` in the environment."""
+    variable = f"SPENDBOOK_{name.upper().replace('-', '_')}"
+    return typer.Option(
+        f"--{name}", envvar=variable, help=help, metavar=metavar, rich_help_panel=panel
+    )
+
+
+def text(flag: str, help: str, metavar: str = "ID") -> Any:
+    return typer.Option(flag, help=help, metavar=metavar)
+
+
+_WHERE = "Connection"
+
+Data = Annotated[
+    Path | None,
+    setting("data", "Holds the SQLite ledger and admin.key. Default: .spendbook", "FOLDER", _WHERE),
+]
+DatabaseUrl = Annotated[
+    str | None, setting("database", "A PostgreSQL URL, in place of SQLite.", "URL", _WHERE)
+]
+Url = Annotated[
+    str | None, setting("url", "The agent. Default: http://127.0.0.1:8700", "URL", _WHERE)
+]
+Key = Annotated[str | None, setting("key", "Default: admin.key in the data folder.", "KEY", _WHERE)]
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Orgs = Annotated[str, text("--org", "This org and those in it; * is all that the key sees.", "ORG")]
+Agent = Annotated[str | None, text("--agent", "Only this agent.")]
+Goal = Annotated[str | None, text("--goal", "Only this goal.")]
+Task = Annotated[str | None, text("--task", "Only this task.")]
+Trace = Annotated[str | None, text("--trace", "Only this trace.")]
+Provider = Annotated[str | None, text("--provider", "Only this provider.", "NAME")]
+Model = Annotated[str | None, text("--model", "Only this model.", "NAME")]
+Account = Annotated[str | None, text("--billing-account", "Only this billing account.", "NAME")]
+Capability = Annotated[
+    str | None, text("--capability", "Only this one, or a family such as '&reason.*'.", "NAME")
+]
+Since = Annotated[str | None, text("--since", "From this date or RFC 3339 time.", "TIME")]
+Until = Annotated[str | None, text("--until", "Before this date or RFC 3339 time.", "TIME")]
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def settings_from(**flags: Any) -> "Settings":
+    from pydantic import ValidationError
+
+    from spendbook.settings import Settings
+
+    try:
+        return Settings(**given(**flags))
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        flag = f"--{name.replace('_', '-')} or " if name in flags else ""
+        raise CommandError(f"{flag}SPENDBOOK_{name.upper()}: {first['msg']}") from None

@@ -1,0 +1,110 @@
+"""`spendbook serve`."""
+
+import errno
+import json
+import shlex
+import shutil
+import socket
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from spendbook.cli.options import Data, DatabaseUrl, setting, settings_from
+from spendbook.cli.terminal import CommandError, say
+
+if TYPE_CHECKING:
+    from spendbook.settings import Settings
+
+_FIRST_EVENT = {
+    "trace_id": "run-1",
+    "agent_id": "researcher",
+    "capability": "&reason.plan",
+    "operation": "plan",
+    "cost_usd_estimated": 1.25,
+}
+
+
+def serve(
+    host: Annotated[
+        str | None, setting("host", "The address to listen on. Default: 127.0.0.1", "HOST")
+    ] = None,
+    port: Annotated[int | None, setting("port", "0 takes any. Default: 8700", "PORT")] = None,
+    public_url: Annotated[
+        str | None, setting("public-url", "The address that the card gives to callers.", "URL")
+    ] = None,
+    operator_id: Annotated[
+        str | None, setting("operator-id", "This operator's name. Default: local", "ID")
+    ] = None,
+    escalation_url: Annotated[
+        str | None, setting("escalation-url", "An A2A escalation agent.", "URL")
+    ] = None,
+    task_retention_days: Annotated[
+        float | None,
+        setting("task-retention-days", "How long tasks keep their results. Default: 7", "DAYS"),
+    ] = None,
+    data: Data = None,
+    database: DatabaseUrl = None,
+) -> None:
+    """Run the agent."""
+    from spendbook import server
+    from spendbook_skills.ledger.database import DatabaseRefused
+
+    settings = settings_from(
+        host=host,
+        port=port,
+        public_url=public_url,
+        operator_id=operator_id,
+        escalation_url=escalation_url,
+        task_retention_days=task_retention_days,
+        data=data,
+        database=database,
+    )
+    try:
+        server.serve(settings, _announce)
+    except DatabaseRefused as error:
+        raise CommandError(str(error)) from None
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(f"port {settings.port} is in use; choose one with --port") from None
+        if isinstance(error, socket.gaierror) or error.errno == errno.EADDRNOTAVAIL:
+            raise CommandError(f"--host: this machine has no address {settings.host}") from None
+        raise
+
+
+def _announce(settings: "Settings") -> None:
+    defaults = type(settings).model_construct()
+    flags = []
+    if settings.local_url != defaults.local_url:
+        flags += ["--url", settings.local_url]
+    if settings.admin_key:
+        key = "the value of SPENDBOOK_ADMIN_KEY, which the commands below need too"
+    elif settings.admin_key_file.exists():
+        key = f"in {settings.admin_key_file}"
+        if settings.data != defaults.data:
+            flags += ["--data", str(settings.data)]
+    else:
+        key = "made earlier; the commands below need it in SPENDBOOK_KEY"
+
+    say(f"Spendbook is ready at {settings.local_url}")
+    say(f"  Agent card: {settings.base_url}/.well-known/agent-card.json")
+    say(f"  Admin key:  {key}")
+    say()
+    say("Try these in another terminal, from this folder:")
+    for command in (
+        ["policy", "set", "monthly", "--max-cost-usd-per-period", "5"],
+        ["call", "emit", json.dumps({"event": _FIRST_EVENT})],
+        ["budget"],
+        ["report", "--by", "agent_id"],
+    ):
+        say(f"  {shlex.join([*_program(), *command, *flags])}")
+
+
+def _program() -> list[str]:
+    """How to run this installation again, whether or not it is on the PATH."""
+    script = Path(sys.argv[0])
+    if script.name == "__main__.py":
+        return [sys.executable, "-m", "spendbook"]
+    # Another terminal may not have this one's virtual environment on its PATH.
+    if sys.prefix == sys.base_prefix and shutil.which(script.name) == str(script):
+        return [script.name]
+    return [sys.argv[0]]

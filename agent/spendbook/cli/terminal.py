@@ -1,0 +1,69 @@
+"""Writing for people. What users wrote is never taken as markup or as a terminal's commands."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+FAILED = 1
+DENIED = 3
+UNREACHABLE = 4
+
+
+class CommandError(Exception):
+    """Ends a command with this message and no traceback."""
+
+
+def visible(text: str) -> str:
+    """Control characters as escapes, such as `\\x1b`."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str = "") -> None:
+    print(visible(text), flush=True)
+
+
+def remark(text: str) -> None:
+    """For all that is not the result, so that pipes get the result alone."""
+    print(visible(text), file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        remark(f"warning: {warning}")
+
+
+def minute(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M %Z}"
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not made.is_terminal:
+        made.width = 100_000  # A pipe gets each row on one line.
+    return made
+
+
+def print_table(
+    headings: Sequence[str],
+    rows: Iterable[Sequence["RenderableType"]],
+    *,
+    figures: Sequence[str] = (),
+) -> None:
+    """`figures` are the headings of columns that hold numbers."""
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        # Folded, because an amount or an id that is cut short reads as another one.
+        table.add_column(
+            visible(heading), justify="right" if heading in figures else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(visible(cell) if isinstance(cell, str) else cell for cell in row))
+    console().print(table)

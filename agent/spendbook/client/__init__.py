@@ -1,0 +1,1 @@
+"""Calling a Spendbook agent. Nothing here is public yet."""
