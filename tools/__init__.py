@@ -1,0 +1,1 @@
+"""Tools for working on Spendbook. They are not installed with it."""
