@@ -31,12 +31,12 @@ def environment(**settings):
     return inherited | {f"SPENDBOOK_{k.upper()}": str(v) for k, v in settings.items() if v != ""}
 
 
-def spendbook(*arguments, input=None, cwd=None, **settings):
+def spendbook(*arguments, input=None, cwd=None, timeout=120, **settings):
     """Run the command line to its end."""
     command = [sys.executable, "-m", "spendbook", *map(str, arguments)]
     env = environment(**settings)
     return subprocess.run(
-        command, input=input, cwd=cwd, env=env, capture_output=True, text=True, timeout=120
+        command, input=input, cwd=cwd, env=env, capture_output=True, text=True, timeout=timeout
     )
 
 

@@ -48,6 +48,10 @@ class Record(SQLModel):
     metadata = METADATA
     table: ClassVar[Table]
 
+    def __init__(self, **values: Any) -> None:
+        # SQLModel's constructor serves ORM instances too and is several times slower.
+        self.__pydantic_validator__.validate_python(values, self_instance=self)
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 

@@ -1,0 +1,1 @@
+"""Speed, measured over real HTTP beside a baseline in the same run."""
