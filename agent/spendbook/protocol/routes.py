@@ -15,6 +15,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
 from spendbook.auth import RequireKey, error_response
+from spendbook.protocol.bodies import Refuse, RequireReadableBody, jsonrpc_refusal, rest_refusal
 from spendbook.protocol.card import agent_card
 from spendbook.protocol.contracts import CONTRACTS_PATH, documents
 from spendbook.protocol.handler import LedgerHandler
@@ -35,10 +36,12 @@ def agent_routes(
 ) -> list[BaseRoute]:
     card = agent_card(profile, base_url)
     handler = LedgerHandler(profile, card, service)
-    guarded = [Middleware(RequireKey, keyring)]
     [jsonrpc] = create_jsonrpc_routes(handler, "/a2a", _CallerContext(), enable_v0_3_compat=True)
     rest = create_rest_routes(handler, _CallerContext(), enable_v0_3_compat=True)
     published = cache(partial(documents, profile))
+
+    def guards(refuse: Refuse) -> list[Middleware]:
+        return [Middleware(RequireKey, keyring), Middleware(RequireReadableBody, refuse)]
 
     async def contract(request: Request) -> Response:
         if document := published().get(request.path_params["name"]):
@@ -46,8 +49,8 @@ def agent_routes(
         return error_response(404, "not_found", "the agent card links every contract")
 
     return [
-        Route("/a2a", jsonrpc.endpoint, methods=["POST"], middleware=guarded),
-        Mount("/a2a", routes=rest, middleware=guarded),
+        Route("/a2a", jsonrpc.endpoint, methods=["POST"], middleware=guards(jsonrpc_refusal)),
+        Mount("/a2a", routes=rest, middleware=guards(rest_refusal)),
         *create_agent_card_routes(card, cache_control="public, max-age=300"),
         Route(f"/{CONTRACTS_PATH}/{{name}}", contract),
     ]

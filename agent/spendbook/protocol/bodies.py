@@ -1,0 +1,71 @@
+"""Turns away the bodies that the SDK would answer with an internal error."""
+
+import codecs
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from a2a.server.jsonrpc_models import JSONParseError
+from a2a.server.request_handlers.response_helpers import build_error_response
+from a2a.utils.error_handlers import build_rest_error_payload
+from a2a.utils.errors import InvalidParamsError
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+NESTING_MAX = 32
+
+BodyError = JSONParseError | InvalidParamsError
+Refuse = Callable[[Any, BodyError], Response]
+"""From what could be read of the body, and its fault, to one binding's answer."""
+
+
+def jsonrpc_refusal(document: Any, error: BodyError) -> Response:
+    id = document.get("id") if isinstance(document, dict) else None
+    return JSONResponse(build_error_response(id if type(id) in (str, int) else None, error))
+
+
+def rest_refusal(_: Any, error: BodyError) -> Response:
+    return JSONResponse(build_rest_error_payload(InvalidParamsError(error.message)), 400)
+
+
+def _check_convertible(value: Any, field: str = "body", depth: int = 0) -> None:
+    if isinstance(value, dict | list):
+        if depth == NESTING_MAX:
+            raise InvalidParamsError(f"{field[:64]}: nested more than {NESTING_MAX} levels deep")
+        members = value.items() if isinstance(value, dict) else ((field, item) for item in value)
+        for name, member in members:
+            _check_convertible(member, name, depth + 1)
+    elif isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
+        raise InvalidParamsError(f"{field[:64]}: must be a finite number")
+
+
+class RequireReadableBody:
+    def __init__(self, app: ASGIApp, refuse: Refuse) -> None:
+        self._app = app
+        self._refuse = refuse
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, document = Request(scope, receive), None
+        try:
+            # Read here, a body past the size limit gets 413; the SDK would hide that error.
+            body = (await request.body()).removeprefix(codecs.BOM_UTF8)
+            document = from_json(body) if body else None
+            # A 1.0 request reaches our own validation intact; 0.3 has to be converted first.
+            if not request.headers.get("a2a-version", "").startswith("1"):
+                _check_convertible(document)
+        except ClientDisconnect:
+            return None
+        except ValueError as cause:
+            error = JSONParseError(message=f"the body is not valid JSON: {cause}")
+            return await self._refuse(None, error)(scope, receive, send)
+        except InvalidParamsError as error:
+            return await self._refuse(document, error)(scope, receive, send)
+
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, replay, send)
