@@ -22,6 +22,10 @@ def ledger_at(settings: Settings) -> Ledger:
         database = Database.postgresql(settings.database.get_secret_value())
     else:
         settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # SQLite gives its side files the same mode. Closing an existing file here would drop
+        # the locks of any connection that this process has to it.
+        with suppress(FileExistsError):
+            settings.ledger_file.touch(mode=0o600, exist_ok=False)
         database = Database.sqlite(settings.ledger_file)
     try:
         return open_ledger(database)
