@@ -1,0 +1,19 @@
+import uuid
+
+import httpx
+import pytest
+
+from tests.support.servers import ADMIN_KEY
+
+
+@pytest.fixture
+def org():
+    return uuid.uuid4().hex
+
+
+@pytest.fixture
+def http(server):
+    """Plain HTTP to the shared server, with its admin's key."""
+    headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
+    with httpx.Client(base_url=server.url, headers=headers, timeout=60) as client:
+        yield client
