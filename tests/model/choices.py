@@ -1,0 +1,121 @@
+"""What histories are made of. Few names and round amounts make requests collide and fit exactly."""
+
+from hypothesis import strategies as st
+
+from tests.model.calendar import DAY, QUARTER_HOUR
+from tests.model.records import COST, LIMITS
+
+HOUR = 4 * QUARTER_HOUR
+
+
+def one_of(*values):
+    return st.sampled_from(values)
+
+
+def fields(**strategies):
+    """A request's fields, less those that came out as None."""
+    return st.fixed_dictionaries(strategies).map(
+        lambda drawn: {name: value for name, value in drawn.items() if value is not None}
+    )
+
+
+STARTS = one_of(
+    "2026-03-08T04:30:00Z",  # New York's clocks go forward on this Sunday.
+    "2026-03-31T17:50:00Z",  # A quarter is about to end in Kathmandu.
+    "2026-11-01T03:45:00Z",  # A month ends; then an hour comes twice in New York and Havana.
+    "2026-12-31T10:30:00Z",  # The year is about to end in Auckland.
+)
+ZONES = one_of("America/New_York", "Asia/Kathmandu", "UTC", "America/Havana", "Pacific/Auckland")
+PERIODS = one_of("hour", "day", "month", "hour", "day", "week", "quarter", "year", "total")
+# "/labs" begins like "/lab" and is not inside it.
+BRANCHES = ("", "/lab", "/lab/gpu", "/labs")
+AGENTS = ("ada", "bo")
+TASKS = ("task-1", "run-1")
+PICKS = st.integers(0, 11)
+TTLS = one_of(3600, 60, 300, 86_400, 604_800)
+
+COSTS = one_of("1", "0.5", "2", None, "0.000000001", "0", "3", None, "1")
+COUNTS = one_of(None, 100, 50, None, 200, 0)
+AMOUNTS = fields(cost_usd=COSTS, tokens=COUNTS, compute_ms=COUNTS)
+HOLDS = one_of(
+    {"cost_usd": "2"},
+    {"cost_usd": "4", "tokens": 200, "compute_ms": 200},
+    {"cost_usd": "1", "tokens": 100},
+    {"cost_usd": "0.5", "tokens": 50, "compute_ms": 50},
+    {"cost_usd": "1"},
+    {"cost_usd": "0", "compute_ms": 300},
+    {"tokens": 300},
+    {},
+)
+
+_SUBJECT = {
+    "org_id": one_of(None, None, *BRANCHES),
+    "goal_id": one_of(None, "ship"),
+    "task_id": one_of(None, *TASKS),
+    "provider": one_of(None, "aviary"),
+    "model": one_of(None, None, "dodo", "moa"),
+    "tags": one_of(None, {"team": "red"}, {"team": "blue"}),
+}
+SUBJECTS = fields(**_SUBJECT, agent_id=one_of(*AGENTS, None), trace_id=one_of(None, "run-1"))
+EVENTS = fields(
+    **_SUBJECT,
+    agent_id=one_of(*AGENTS),
+    trace_id=one_of("run-1", "run-2"),
+    capability=one_of("&reason.plan", "&reasoning.plan", "&memory.recall"),
+    operation=st.just("work"),
+    status=one_of(None, "error"),
+    cost_usd_estimated=COSTS,
+    tokens_consumed=COUNTS,
+    compute_ms=COUNTS,
+    age=one_of(None, None, 1, QUARTER_HOUR, HOUR, DAY, 40 * DAY, -HOUR),
+)
+
+_CAPS = [
+    {name: cap}
+    for name, unit in LIMITS.items()
+    for cap in (("4", "10", "2") if unit == COST else (200, 1000))
+]
+POLICIES = st.builds(
+    lambda policy, narrowing, caps: policy | narrowing | caps[0] | caps[1],
+    fields(
+        name=one_of("a", "b"),
+        org_id=one_of("", "", *BRANCHES),
+        period=PERIODS,
+        time_zone=ZONES,
+        mode=one_of("enforce", "enforce", "observe"),
+    ),
+    one_of(
+        {},
+        {"agent_id": "*"},
+        {},
+        {"agent_id": "ada"},
+        {"goal_id": "ship"},
+        {"provider": "aviary"},
+        {"agent_id": "*", "model": "dodo"},
+    ),
+    st.tuples(one_of(*_CAPS), one_of(*_CAPS, {"max_cost_usd_per_period": "0"})),
+)
+
+FILTERS = one_of(
+    {},
+    {"org_id": "/lab"},
+    {"agent_id": "ada"},
+    {},
+    {"capability": "&reason.*"},
+    {"org_id": "/lab", "goal_id": "ship"},
+    {"task_id": "task-1"},
+    {"model": "dodo"},
+)
+GROUPS = one_of(
+    ["hour"],
+    ["day", "agent_id"],
+    ["month", "org_id"],
+    ["day"],
+    ["hour", "model"],
+    ["reservation_id"],
+    ["tag:team", "task_id"],
+    ["provider", "goal_id"],
+    [],
+)
+# A bound is a record's time or the millisecond after it, or the quarter hour that it lies in.
+BOUNDS = st.none() | st.tuples(PICKS, one_of("at", "after", "quarter"))

@@ -1,0 +1,284 @@
+"""Sends each request to a real ledger and to the model, and compares what they say."""
+
+import itertools
+import sys
+from decimal import Decimal
+
+from hypothesis import note
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from tests.model import choices
+from tests.model.calendar import QUARTER_HOUR, period_end, written
+from tests.model.choices import AMOUNTS, BOUNDS, EVENTS, FILTERS, HOLDS, PICKS, SUBJECTS, one_of
+from tests.model.ledger import Model, refusal
+
+_books = itertools.count()
+
+with_reservations = precondition(lambda self: self.model.reservations)
+
+
+def agrees(actual, expected):
+    """Whether an answer has the expected fields. None means absent; lists may be in any order."""
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and all(
+            agrees(actual.get(name), value) for name, value in expected.items()
+        )
+    if isinstance(expected, list):
+        unmatched = list(actual or ())
+        for item in expected:
+            match = next((one for one in unmatched if agrees(one, item)), None)
+            if match is None:
+                return False
+            unmatched.remove(match)
+        return not unmatched
+    if isinstance(actual, str) and isinstance(expected, Decimal | int):
+        return Decimal(actual) == expected
+    return actual == expected
+
+
+def check(actual, expected):
+    assert agrees(actual, expected), f"\nledger: {actual}\nmodel:  {expected}"
+
+
+def pick(items, index):
+    """Counts from the newest, so that requests pile up on the same few records."""
+    items = list(items)
+    return items[-1 - index % len(items)] if items else None
+
+
+class LedgerMachine(RuleBasedStateMachine):
+    def __init__(self, office, reached):
+        super().__init__()
+        self.office, self.reached = office, reached
+        self.book = f"book-{next(_books)}"
+        self.numbers = itertools.count()
+        self.written = []
+        self.last_compared = None
+        self.reopened_after = 0
+        self.onlookers = itertools.cycle(itertools.product(choices.AGENTS, choices.TASKS))
+
+    def send(self, request):
+        return self.office.desk.caller("admin", self.book).send(request)
+
+    def placed(self, fields):
+        return fields | ({"org_id": self.book + fields["org_id"]} if "org_id" in fields else {})
+
+    def write(self, op, fields):
+        request = {"op": op, "request_id": f"request-{next(self.numbers)}", **fields}
+        note(f"at {written(self.model.now)}: {request}")
+        reply = self.send(request)
+        made = [reply.get("reservation_id")] if op == "reserve" else []
+        expected = getattr(self.model, op)(fields, *made)
+        check(reply, {"error": None} | expected)
+        if "error" not in reply:
+            self.written.append((request, reply))
+
+    def read(self, op, items, fields, page_size=1000):
+        found, cursor = [], None
+        while True:
+            reply = self.send({"op": op, **fields, "limit": page_size, "cursor": cursor})
+            assert "error" not in reply, reply
+            found += reply[items]
+            if not (cursor := reply["next_cursor"]):
+                return reply | {items: found}
+
+    def reservation(self, index):
+        return {"reservation_id": pick(self.model.reservations, index)}
+
+    def new_event(self, fields):
+        event = self.placed(fields) | {"span_id": f"span-{next(self.numbers)}"}
+        if age := event.pop("age", None):
+            event["timestamp_ms"] = self.model.now - age
+        return event
+
+    def old_event(self, index):
+        event = pick(self.model.events.values(), index)
+        return event.sent | {"org_id": event.subject["org_id"]}
+
+    def move_to(self, now):
+        self.office.desk.clock.now = max(now, self.model.now)
+        self.model.pass_time(self.office.desk.clock.now)
+
+    @initialize(
+        start=choices.STARTS,
+        policies=st.tuples(choices.POLICIES, choices.POLICIES),
+        subjects=st.tuples(SUBJECTS, SUBJECTS, SUBJECTS),
+        events=st.tuples(EVENTS, EVENTS),
+    )
+    def open_book(self, start, policies, subjects, events):
+        """Hypothesis turns rules off at random, so each history starts with records to work on."""
+        self.office.desk.clock.set(start)
+        self.model = Model(self.book, self.office.desk.clock.now, self.reached)
+        self.set_policy(policies[0])
+        self.reserve_a_chain(subjects, {"cost_usd": "1"}, 300)
+        self.emit(*events, index=1)
+        self.set_policy(policies[1])
+
+    @rule(policy=choices.POLICIES)
+    def set_policy(self, policy):
+        self.write("set_policy", self.placed(policy))
+
+    @precondition(lambda self: self.model.policies)
+    @rule(index=PICKS, change=one_of({}, {"max_cost_usd_per_period": "6"}, {"period": "day"}, None))
+    def edit_or_delete_policy(self, index, change):
+        policy = dict(pick(self.model.policies.values(), index))
+        del policy["version"]
+        if change is None:
+            self.write("delete_policy", {"org_id": policy["org_id"], "name": policy["name"]})
+        else:
+            self.write("set_policy", policy | change)
+
+    @rule(subject=SUBJECTS, hold=HOLDS, ttl=choices.TTLS)
+    def reserve(self, subject, hold, ttl):
+        self.ask(self.placed(subject) | hold, ttl)
+
+    def ask(self, plan, ttl):
+        self.write("budget_check", {name: plan[name] for name in plan if name != "tags"})
+        self.write("reserve", plan | {"ttl_seconds": ttl})
+
+    @rule(subject=SUBJECTS, hold=HOLDS, ttl=choices.TTLS, index=PICKS)
+    def reserve_beneath(self, subject, hold, ttl, index):
+        live = [id for id, one in self.model.reservations.items() if one.state == "held"]
+        parent = pick(live if index % 4 < 3 else self.model.reservations, index // 4)
+        beneath = {"parent_reservation_id": parent} if parent else {}
+        self.ask(self.placed(subject) | hold | beneath, ttl)
+
+    @rule(subjects=st.tuples(SUBJECTS, SUBJECTS, SUBJECTS), hold=HOLDS, ttl=choices.TTLS)
+    def reserve_a_chain(self, subjects, hold, ttl):
+        self.reserve(subjects[0], {"cost_usd": "2", "tokens": 200}, 3600)
+        self.reserve_beneath(subjects[1], hold, ttl, 0)
+        self.reserve_beneath(subjects[2], {"cost_usd": "0.5"}, 86_400, 0)
+
+    @with_reservations
+    @rule(index=PICKS, amounts=AMOUNTS)
+    def commit(self, index, amounts):
+        self.write("commit", self.reservation(index) | amounts)
+
+    @with_reservations
+    @rule(index=PICKS, amounts=AMOUNTS, event=EVENTS, repeated=st.none() | PICKS)
+    def commit_events(self, index, amounts, event, repeated):
+        events = [self.new_event(event)]
+        if repeated is not None:
+            events.append(self.old_event(repeated))
+        self.write("commit", self.reservation(index) | amounts | {"events": events})
+
+    @with_reservations
+    @rule(index=PICKS, ttl=st.none() | choices.TTLS)
+    def release_or_extend(self, index, ttl):
+        if ttl is None:
+            self.write("release", self.reservation(index))
+        else:
+            self.write("extend", self.reservation(index) | {"ttl_seconds": ttl})
+
+    @rule(alone=EVENTS, drawing=EVENTS, index=PICKS)
+    def emit(self, alone, drawing, index):
+        against = self.reservation(index) if self.model.reservations else {}
+        self.write("emit", {"events": [self.new_event(drawing) | against, self.new_event(alone)]})
+
+    @rule(index=PICKS, change=one_of({}, {"cost_usd_estimated": "7"}), under=st.none() | PICKS)
+    def emit_again(self, index, change, under):
+        against = self.reservation(under) if under is not None and self.model.reservations else {}
+        self.write("emit", {"events": [self.old_event(index) | against | change] * 2})
+
+    @rule(index=PICKS, amounts=AMOUNTS)
+    def correct_event(self, index, amounts):
+        name = zip(("org_id", "trace_id", "span_id"), pick(self.model.events, index), strict=True)
+        self.write("correct", dict(name) | (amounts or {"tokens": 1}) | {"reason": "misread"})
+
+    @with_reservations
+    @rule(index=PICKS, amounts=AMOUNTS)
+    def correct_commit(self, index, amounts):
+        committed = [id for id, one in self.model.reservations.items() if one.commit]
+        name = {"reservation_id": pick(committed or self.model.reservations, index)}
+        self.write("correct", name | (amounts or {"tokens": 1}) | {"reason": "misread"})
+
+    @rule(op=one_of("commit", "reserve", "emit", "correct", None), index=PICKS)
+    def retry(self, op, index):
+        alike = [(request, reply) for request, reply in self.written if request["op"] == op]
+        request, first = pick(alike or self.written, index)
+        again = self.send(request)
+        self.model.note("a request is retried")
+        self.model.note(f"a retry of {request['op']}")
+        assert again.task_id == first.task_id
+        if reservation := self.model.reservations.get(first.get("reservation_id")):
+            check(again, reservation.view())
+        else:
+            assert again == first
+        other = {"op": "emit", "request_id": request["request_id"], "events": []}
+        check(self.send(other), refusal("idempotency_conflict"))
+
+    @rule(period=one_of("hour", "hour", "day", "month"), zone=choices.ZONES, early=one_of(0, 1))
+    def wait_for_a_period_to_end(self, period, zone, early):
+        self.move_to(period_end(self.model.now, period, zone) - early)
+
+    @rule(early=one_of(0, 1))
+    def wait_for_a_hold_to_expire(self, early):
+        due = [one.expires_at for one in self.model.reservations.values() if one.state == "held"]
+        self.move_to(min(due, default=self.model.now + 60_000) - early)
+
+    @precondition(lambda self: len(self.written) > self.reopened_after + 15)
+    @rule()
+    def reopen(self):
+        self.model.note("the ledger is reopened", self.model.records)
+        self.reopened_after = len(self.written)
+        self.office.reopen()
+
+    def bound(self, choice):
+        if choice is None or not self.model.records:
+            return None
+        at = pick(self.model.records, choice[0]).at
+        return {"at": at, "after": at + 1, "quarter": at - at % QUARTER_HOUR}[choice[1]]
+
+    @rule(
+        filters=FILTERS,
+        bounds=st.tuples(BOUNDS, BOUNDS),
+        group_by=choices.GROUPS,
+        zone=choices.ZONES,
+        state=one_of("expired", "held", "committed", "denied", "released"),
+    )
+    def look(self, filters, bounds, group_by, zone, state):
+        model, filters = self.model, self.placed(filters)
+        since, until = map(self.bound, bounds)
+        if since and until:
+            since, until = sorted((since, until))
+        asked = filters | {
+            "since": since and written(since, zone),
+            "until": until and written(until, zone),
+        }
+        self.check_report(model.select(model.records, filters, since, until), asked, group_by, zone)
+
+        events = model.select(model.events.values(), filters, since, until)
+        events.sort(key=lambda event: event.at)
+        found = self.read("query", "events", asked, page_size=3)["events"]
+        assert [event["span_id"] for event in found] == [event.id for event in events]
+        check(found, [event.view() for event in events])
+
+        kept = model.select(model.reservations.values(), filters | {"state": state}, since, until)
+        found = self.read("list_reservations", "reservations", asked | {"state": state}, 2)
+        check(found["reservations"], [reservation.view() for reservation in kept])
+
+    def check_report(self, records, asked, group_by, zone):
+        asked = asked | {"group_by": group_by, "time_zone": zone}
+        report = self.read("cost_report", "rows", asked, page_size=5)
+        check(report, self.model.report(records, group_by, zone))
+        costs = [Decimal(row["cost_usd"]) for row in report["rows"]]
+        assert costs == sorted(costs, reverse=True)
+
+    @invariant()
+    def reservations_and_balances_agree(self):
+        moment = len(self.written), self.model.now, self.office.desk
+        if moment != self.last_compared:
+            self.last_compared = moment
+            found = self.read("list_reservations", "reservations", {})["reservations"]
+            check(found, [reservation.view() for reservation in self.model.reservations.values()])
+            self.check_balances(*next(self.onlookers))
+
+    def check_balances(self, agent_id, task_id):
+        found = self.read("list_policies", "policies", {"agent_id": agent_id, "task_id": task_id})
+        check(found["policies"], self.model.balances(agent_id, task_id))
+
+    def teardown(self):
+        if self.written and sys.exception() is None:
+            for group_by in (["hour", "org_id", "agent_id"], ["day", "reservation_id"]):
+                self.check_report(self.model.records, {}, group_by, "America/New_York")

@@ -1,0 +1,243 @@
+"""The model's events, reservations and policies. Every figure is worked out when it is asked for.
+
+A method that takes a `unit` answers in dollars (a Decimal), tokens or milliseconds.
+"""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from tests.model.calendar import period_end, period_name, written
+
+COST = "cost_usd"
+UNITS = (COST, "tokens", "compute_ms")
+NARROWING = ("agent_id", "goal_id", "provider", "model")
+SUBJECT = ("org_id", "task_id", "trace_id", "capability", "operation", *NARROWING)
+LIMITS = {
+    "max_cost_usd_per_period": COST,
+    "max_tokens_per_period": "tokens",
+    "max_cost_usd_per_task": COST,
+    "max_tokens_per_task": "tokens",
+    "max_compute_ms_per_task": "compute_ms",
+}
+
+
+def exact(amount):
+    return Decimal(amount) if isinstance(amount, str) else amount
+
+
+def amounts_in(request, names=UNITS):
+    return {unit: exact(request.get(name)) for unit, name in zip(UNITS, names, strict=True)}
+
+
+def inside(org_id, outer):
+    return f"{org_id}/".startswith(f"{outer}/")
+
+
+@dataclass(eq=False, kw_only=True)
+class Record:
+    id: str
+    subject: dict
+    tags: dict
+    at: int
+    parent: "Reservation | None" = field(repr=False)
+
+    @property
+    def lineage(self):
+        return [*(self.parent.lineage if self.parent else []), self]
+
+    @property
+    def task(self):
+        return self.subject["task_id"] or self.subject["trace_id"] or self.id
+
+
+@dataclass(eq=False, kw_only=True)
+class Event(Record):
+    sent: dict
+    amounts: dict
+    corrected: bool = False
+
+    parts = ()
+
+    @property
+    def priced(self):
+        return self.amounts[COST] is not None
+
+    @property
+    def unpriced(self):
+        return not self.priced and bool(self.amounts["tokens"] or self.subject["model"])
+
+    def spent(self, unit):
+        return self.amounts[unit] or 0
+
+    def held(self, unit):
+        return 0
+
+    def unpriced_events(self):
+        return int(self.unpriced)
+
+    def tallies(self):
+        return self.amounts | {
+            "events": 1,
+            "errors": self.sent.get("status") == "error",
+            "unpriced_events": self.unpriced,
+            "unknowns": self.unpriced,
+        }
+
+    def view(self):
+        return self.subject | {
+            "span_id": self.id,
+            "timestamp_ms": self.at,
+            "status": self.sent.get("status", "ok"),
+            "cost_usd": self.amounts[COST],
+            "tokens": self.amounts["tokens"],
+            "tokens_consumed": self.sent.get("tokens_consumed"),
+            "corrected": self.corrected or None,
+            "reservation_id": self.parent and self.parent.id,
+            "tags": self.tags or None,
+        }
+
+
+@dataclass(eq=False, kw_only=True)
+class Reservation(Record):
+    reserved: dict
+    expires_at: int
+    state: str = "held"
+    commit: dict | None = None
+    late: bool = False
+    parts: list = field(default_factory=list, repr=False)
+    """Its events and its children."""
+
+    @property
+    def priced(self):
+        """A child that was granted accounts for itself."""
+        return self.state != "denied"
+
+    @property
+    def cost_unknown(self):
+        if self.commit and self.commit[COST] is not None:
+            return False
+        silent = self.commit is not None and not any(part.priced for part in self.parts)
+        return silent or any(part.unpriced for part in self.parts)
+
+    @property
+    def estimated(self):
+        return self.commit is not None and self.cost_unknown and self.reserved[COST] is not None
+
+    @property
+    def unpriced(self):
+        return self.cost_unknown and not self.estimated
+
+    def spent_beneath(self, unit):
+        return sum(part.spent(unit) for part in self.parts)
+
+    def held_beneath(self, unit):
+        return sum(part.held(unit) for part in self.parts)
+
+    def spent(self, unit):
+        claim = self.reserved if unit == COST and self.estimated else self.commit or {}
+        return max(claim.get(unit) or 0, self.spent_beneath(unit))
+
+    def held(self, unit):
+        own = (self.reserved[unit] or 0) - self.spent(unit) if self.state == "held" else 0
+        return max(own, self.held_beneath(unit))
+
+    def unpriced_events(self):
+        return sum(part.unpriced_events() for part in self.parts)
+
+    def tallies(self):
+        """The committed spend that nothing beneath it describes."""
+        rest = {unit: self.spent(unit) - self.spent_beneath(unit) for unit in UNITS}
+        return rest | {
+            "estimated_usd": rest[COST] if self.estimated else 0,
+            "unknowns": self.cost_unknown and not any(part.unpriced for part in self.parts),
+        }
+
+    def overrun(self):
+        allowed = 0 if self.state == "denied" else self.reserved[COST]
+        return 0 if allowed is None else max(0, self.spent(COST) - allowed)
+
+    def view(self):
+        spent = {unit: self.spent(unit) for unit in UNITS}
+        if self.unpriced and not spent[COST]:
+            spent[COST] = None
+        return self.subject | {
+            "reservation_id": self.id,
+            "parent_reservation_id": self.parent and self.parent.id,
+            "state": self.state,
+            "created_at": written(self.at),
+            "expires_at": written(self.expires_at),
+            "reserved": self.reserved,
+            "spent": spent,
+            "remaining": {
+                unit: None if asked is None else self.held(unit) - self.held_beneath(unit)
+                for unit, asked in self.reserved.items()
+            },
+            "overrun_usd": self.overrun(),
+            "late": self.late,
+            "estimated": self.estimated,
+            "tags": self.tags or None,
+        }
+
+
+@dataclass
+class Limit:
+    """One of the `max_*` of one policy."""
+
+    name: str
+    policy: dict
+
+    @property
+    def unit(self):
+        return LIMITS[self.name]
+
+    @property
+    def per_task(self):
+        return self.name.endswith("_per_task")
+
+    @property
+    def each_agent(self):
+        return self.policy.get("agent_id") == "*"
+
+    def matches(self, record):
+        return inside(record.subject["org_id"], self.policy["org_id"]) and all(
+            self.policy.get(name) in (None, "*", record.subject[name]) for name in NARROWING
+        )
+
+    def account(self, record):
+        """Whose spend it is, as far as this limit tells spenders apart."""
+        agent = record.subject["agent_id"] if self.each_agent else None
+        return agent, (record.subject["org_id"], record.task) if self.per_task else None
+
+    def period(self, at):
+        if self.per_task:
+            return None
+        return period_name(at, self.policy["period"], self.policy["time_zone"])
+
+    def outermost(self, records, account):
+        """The records that it counts, each with everything beneath it."""
+        for record in records:
+            if self.matches(record) and self.account(record) == account:
+                yield record
+            else:
+                yield from self.outermost(record.parts, account)
+
+    def standing(self, roots, account, at):
+        counted = [
+            r for r in self.outermost(roots, account) if self.period(r.at) == self.period(at)
+        ]
+        unpriced = sum(record.unpriced_events() for record in counted)
+        period, zone = self.policy["period"], self.policy["time_zone"]
+        resets = not self.per_task and period != "total"
+        return {
+            "org_id": self.policy["org_id"],
+            "policy": self.policy["name"],
+            "policy_version": self.policy["version"],
+            "limit": self.name,
+            "agent_id": account[0] if self.each_agent else self.policy.get("agent_id"),
+            "mode": "observe" if self.policy["mode"] == "observe" else None,
+            "max": exact(self.policy[self.name]),
+            "spent": sum(record.spent(self.unit) for record in counted),
+            "held": sum(record.held(self.unit) for record in counted),
+            "unpriced_events": unpriced if unpriced and self.unit == COST else None,
+            "resets_at": written(period_end(at, period, zone)) if resets else None,
+        }
