@@ -49,12 +49,27 @@ Account = Annotated[str | None, text("--billing-account", "Only this billing acc
 Capability = Annotated[
     str | None, text("--capability", "Only this one, or a family such as '&reason.*'.", "NAME")
 ]
+TimeZone = Annotated[str, text("--time-zone", "An IANA zone, such as Europe/Paris.", "ZONE")]
 Since = Annotated[str | None, text("--since", "From this date or RFC 3339 time.", "TIME")]
 Until = Annotated[str | None, text("--until", "Before this date or RFC 3339 time.", "TIME")]
 
 
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def filters(
+    org: str,
+    agent: Agent,
+    goal: Goal,
+    task: Task,
+    trace: Trace,
+    capability: Capability,
+    provider: Provider,
+    model: Model,
+) -> dict[str, Any]:
+    ids = given(org_id=org, agent_id=agent, goal_id=goal, task_id=task, trace_id=trace)
+    return ids | given(capability=capability, provider=provider, model=model)
 
 
 def settings_from(**flags: Any) -> "Settings":

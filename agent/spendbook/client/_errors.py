@@ -11,3 +11,11 @@ class KeyRefused(CallFailed):
 
 class Unreachable(CallFailed):
     """Every attempt failed. A write may have happened, so repeat it with the same request id."""
+
+    def __init__(self, cause: str, request_id: str) -> None:
+        super().__init__(cause, request_id)
+        self.cause = cause
+        self.request_id = request_id
+
+    def __str__(self) -> str:
+        return self.cause

@@ -1,0 +1,89 @@
+"""`spendbook budget`."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from spendbook.cli import options
+from spendbook.cli.agent import connected
+from spendbook.cli.formats import amount, print_json
+from spendbook.cli.policy import NO_POLICIES, all_policies, describe_limit
+from spendbook.cli.terminal import console, minute, say, visible
+
+BAR_CELLS = 30
+
+_COLOURS = {"ok": "green", "approaching": "yellow", "exceeded": "red"}
+
+
+def budget(
+    org: options.Orgs = "*",
+    agent: options.Agent = None,
+    task: Annotated[
+        str | None, options.text("--task", "Show per-task limits for this task.")
+    ] = None,
+    as_json: options.AsJson = False,
+    url: options.Url = None,
+    key: options.Key = None,
+    data: options.Data = None,
+) -> None:
+    """Show how much of each limit is spent, held and left."""
+    with connected(url, key, data) as connection:
+        policies = all_policies(connection, org_id=org, agent_id=agent, task_id=task)
+    if as_json:
+        print_json({"limits": [limit for policy in policies for limit in policy["limits"]]})
+    elif policies:
+        print_budgets(policies)
+    else:
+        say(NO_POLICIES)
+
+
+def print_budgets(policies: list[dict[str, Any]]) -> None:
+    out = console()
+    for policy in policies:
+        name = f"{policy['org_id']}: {policy['name']}"
+        if not policy["limits"]:
+            out.print(visible(f"{name}, no limits"), style="bold")
+        for limit in policy["limits"]:
+            out.print(visible(f"{name}, {_scope(policy, limit)}"), style="bold")
+            if limit["limit"].endswith("_per_task") and "task_id" not in limit:
+                out.print("  counted for each task; name one with --task")
+                continue
+            usage = f"  {_bar(limit)} {limit['percent_used']:g}%"
+            status = "" if limit["status"] == "ok" else f" {limit['status']}"
+            out.print(usage + status, style=_COLOURS[limit["status"]])
+            out.print(f"  {_figures(limit)}")
+            if unpriced := limit.get("unpriced_events"):
+                out.print(f"  incomplete: events of unknown cost are missing ({unpriced:,})")
+
+
+def _scope(policy: dict[str, Any], limit: dict[str, Any]) -> str:
+    parts = [describe_limit(policy, limit["limit"])]
+    if agent := limit.get("agent_id") or policy.get("agent_id"):
+        parts.append("each agent" if agent == "*" else f"agent {agent}")
+    if task := limit.get("task_id"):
+        parts.append(f"task {task}")
+    if policy["mode"] == "observe":
+        parts.append("observed only")
+    return ", ".join(parts)
+
+
+def _bar(limit: dict[str, Any]) -> str:
+    cap, spent, held = (float(limit[name]) for name in ("max", "spent", "held"))
+
+    def cells(used: float) -> int:
+        if used >= cap:
+            return BAR_CELLS
+        return max(1, int(BAR_CELLS * used / cap)) if used > 0 else 0
+
+    return ("█" * cells(spent)).ljust(cells(spent + held), "▒").ljust(BAR_CELLS, "·")
+
+
+def _figures(limit: dict[str, Any]) -> str:
+    left = amount(limit["remaining"])
+    parts = [
+        f"spent {amount(limit['spent'])}",
+        f"held {amount(limit['held'])}",
+        f"over by {left[1:]}" if left.startswith("-") else f"left {left}",
+    ]
+    if resets_at := limit["resets_at"]:
+        parts.append(f"resets {minute(datetime.fromisoformat(resets_at))}")
+    return ", ".join(parts)

@@ -1,0 +1,117 @@
+"""Finding the events in a file: one JSON document, or JSON Lines as they arrive."""
+
+import codecs
+import io
+import json
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from spendbook.cli.terminal import CommandError
+from spendbook_skills.dispatch.payloads import read_json
+
+DOCUMENT_CHARACTERS_MAX = 64_000_000
+
+_TOO_LONG = f"longer than {DOCUMENT_CHARACTERS_MAX:,} characters; put each event on its own line"
+
+
+class Found(NamedTuple):
+    place: str
+    event: Any = None
+    problem: str | None = None
+
+
+def events_in(chunks: Iterator[bytes]) -> Iterator[Found]:
+    """Asks for a chunk only when it has yielded all that it can."""
+    lines = ((number, line) for number, line in enumerate(_lines(chunks), 1) if line.strip())
+    if (first := next(lines, None)) is None:
+        return
+    opening = [first]
+    start = first[1].strip()
+    if start.startswith(("{", "[")) and not _is_json(start):
+        # Either a document goes on, or the first of many lines is broken.
+        if second := next(lines, None):
+            opening.append(second)
+        is_array = start.startswith("[") or start.endswith("[")
+        if is_array or not (second and _is_json(second[1])):
+            yield from _document(chain(opening, lines))
+            return
+    for number, line in chain(opening, lines):
+        try:
+            yield from _unpacked(_read(line), f"line {number}")
+        except ValueError as error:
+            yield Found(f"line {number}", problem=_cause(error))
+
+
+def _lines(chunks: Iterator[bytes]) -> Iterator[str]:
+    first = next(chunks, b"")
+    encoding = json.detect_encoding(first)
+    # Bytes that are not text spoil only their own line, where `_read` finds them.
+    decoder = io.IncrementalNewlineDecoder(
+        codecs.getincrementaldecoder(encoding)("surrogateescape"), translate=True
+    )
+    unfinished = ""
+    try:
+        for chunk in chain([first], chunks):
+            *finished, rest = decoder.decode(chunk).split("\n")
+            for line in finished:
+                yield unfinished + line
+                unfinished = ""
+            unfinished += rest
+            if len(unfinished) > DOCUMENT_CHARACTERS_MAX:
+                raise CommandError(f"a line is {_TOO_LONG}")
+        yield unfinished + decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise CommandError(f"the input is not {encoding} text; save it as UTF-8") from None
+
+
+def _document(lines: Iterator[tuple[int, str]]) -> Iterator[Found]:
+    text, reached = io.StringIO(), 1
+    for number, line in lines:
+        text.write("\n" * (number - reached) + line)
+        reached = number
+        if text.tell() > DOCUMENT_CHARACTERS_MAX:
+            raise CommandError(f"the document is {_TOO_LONG}")
+    try:
+        yield from _unpacked(_read(text.getvalue()), "")
+    except json.JSONDecodeError as error:
+        yield Found(f"line {error.lineno}", problem=_cause(error))
+    except UnicodeEncodeError as error:
+        line_number = error.object.count("\n", 0, error.start) + 1
+        yield Found(f"line {line_number}", problem=_cause(error))
+    except ValueError as error:
+        yield Found("the document", problem=_cause(error))
+
+
+def _unpacked(value: Any, line: str) -> Iterator[Found]:
+    if isinstance(value, dict) and value.get("op", "emit") == "emit":
+        names = value.keys() - {"op"}
+        if names in ({"events"}, {"event"}):
+            value = value[names.pop()]
+    if isinstance(value, list):
+        for number, event in enumerate(value, 1):
+            yield Found(f"{line}, event {number}".removeprefix(", "), event)
+    else:
+        yield Found(line or "event 1", value)
+
+
+def _read(text: str) -> Any:
+    text.encode()
+    return read_json(text)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        read_json(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _cause(error: ValueError) -> str:
+    if isinstance(error, UnicodeError):
+        return "not UTF-8 text; save the file as UTF-8"
+    if isinstance(error, json.JSONDecodeError):
+        hint = "; give one document, or each event on its own line" * (error.msg == "Extra data")
+        return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}{hint}"
+    return f"not valid JSON: {error}"

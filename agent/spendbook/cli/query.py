@@ -1,0 +1,64 @@
+"""`spendbook query`."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import typer
+
+from spendbook.cli import options
+from spendbook.cli.agent import connected
+from spendbook.cli.formats import amount, moment, print_json
+from spendbook.cli.terminal import print_table, remark, say
+
+
+def query(
+    org: options.Orgs = "*",
+    agent: options.Agent = None,
+    goal: options.Goal = None,
+    task: options.Task = None,
+    trace: options.Trace = None,
+    capability: options.Capability = None,
+    provider: options.Provider = None,
+    model: options.Model = None,
+    status: Annotated[str | None, options.text("--status", "ok or error.", "STATUS")] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most to show.", metavar="N")] = 50,
+    as_json: options.AsJson = False,
+    url: options.Url = None,
+    key: options.Key = None,
+    data: options.Data = None,
+) -> None:
+    """List events, newest first."""
+    from spendbook_skills.schemas.base import PAGE_MAX
+
+    request = options.filters(org, agent, goal, task, trace, capability, provider, model)
+    request |= options.given(status=status, since=moment(since), until=moment(until))
+    request |= {"newest_first": True, "limit": min(limit + 1, PAGE_MAX)}
+    events: list[dict[str, Any]] = []
+    with connected(url, key, data) as connection:
+        for page in connection.pages("query", request):
+            events += page["events"]
+            if len(events) > limit:
+                break
+    if as_json:
+        print_json({"events": events[:limit]})
+    elif events:
+        print_table(
+            ["Time (UTC)", "Org", "Agent", "Trace", "Operation", "Status", "Tokens", "Cost"],
+            map(_row, events[:limit]),
+            figures=["Tokens", "Cost"],
+        )
+    else:
+        say("No events match.")
+    if len(events) > limit:
+        remark(f"There are more than {limit:,}; raise --limit to see them.")
+
+
+def _row(event: dict[str, Any]) -> list[str]:
+    return [
+        f"{datetime.fromtimestamp(event['timestamp_ms'] // 1000, UTC):%Y-%m-%d %H:%M:%S}",
+        *(event[name] for name in ("org_id", "agent_id", "trace_id", "operation", "status")),
+        amount(event["tokens"]),
+        amount(event["cost_usd"]),
+    ]

@@ -1,0 +1,102 @@
+"""`spendbook report`."""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+import typer
+
+from spendbook.cli import options
+from spendbook.cli.agent import connected
+from spendbook.cli.formats import amount, moment, print_csv, print_json
+from spendbook.cli.terminal import print_table, remark, say, warn
+
+_COUNTS = {"tokens": "Tokens", "compute_ms": "Compute ms", "events": "Events", "errors": "Errors"}
+
+
+def report(
+    by: Annotated[
+        list[str] | None,
+        options.text(
+            "--by", "Group by agent_id, model, day, tag:NAME and so on. Repeat for more.", "FIELD"
+        ),
+    ] = None,
+    org: options.Orgs = "*",
+    agent: options.Agent = None,
+    goal: options.Goal = None,
+    task: options.Task = None,
+    trace: options.Trace = None,
+    capability: options.Capability = None,
+    provider: options.Provider = None,
+    model: options.Model = None,
+    tag: Annotated[
+        list[str] | None, options.text("--tag", "Only spend with this tag.", "NAME=VALUE")
+    ] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    time_zone: options.TimeZone = "UTC",
+    as_json: options.AsJson = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with no total row.")] = False,
+    url: options.Url = None,
+    key: options.Key = None,
+    data: options.Data = None,
+) -> None:
+    """Show what it all cost, dearest first."""
+    from spendbook_skills.schemas.base import PAGE_MAX
+    from spendbook_skills.schemas.costs import Totals
+
+    if as_json and as_csv:
+        raise typer.BadParameter("give --json or --csv, not both")
+    groups = list(dict.fromkeys(by or []))
+    request = options.filters(org, agent, goal, task, trace, capability, provider, model)
+    request |= options.given(since=moment(since, time_zone), until=moment(until, time_zone))
+    request |= {"group_by": groups, "tags": _tags(tag or []), "time_zone": time_zone}
+    with connected(url, key, data) as connection:
+        pages = list(connection.pages("cost_report", request | {"limit": PAGE_MAX}))
+    rows, total = [row for page in pages for row in page["rows"]], pages[-1]["total"]
+    if as_json:
+        print_json({"rows": rows, "total": total})
+    elif as_csv:
+        print_csv(groups, list(Totals.model_fields), rows if groups else [total])
+        if not total["complete"]:
+            remark(_caveat(total))
+    else:
+        print_report(groups, rows, total)
+    warn(pages[-1].get("warnings", []))
+    if any(page["total"] != total for page in pages):
+        warn(["Spend arrived between this report's pages, so its rows may not add up to its total"])
+
+
+def print_report(groups: list[str], rows: list[dict[str, Any]], total: dict[str, Any]) -> None:
+    def figures(row: dict[str, Any]) -> list[str]:
+        return [_cost(row), *(amount(row[name]) for name in _COUNTS)]
+
+    lines = [[*(row.get(g) or "(none)" for g in groups), *figures(row)] for row in rows if groups]
+    lines.append(["Total", *[""] * (len(groups) - 1), *figures(total)])
+    headings = ["Cost", *_COUNTS.values()]
+    print_table([*(groups or [""]), *headings], lines, figures=headings)
+    if not total["complete"]:
+        say(f"* {_caveat(total)}")
+
+
+def _tags(written: list[str]) -> dict[str, str]:
+    tags = {name: value for name, is_pair, value in (t.partition("=") for t in written) if is_pair}
+    if len(tags) != len(written):
+        raise typer.BadParameter("give NAME=VALUE, and each name once", param_hint="--tag")
+    return tags
+
+
+def _cost(row: dict[str, Any]) -> str:
+    if row["complete"]:
+        return amount(row["cost_usd"])
+    return f"{amount(row['cost_usd'] if Decimal(row['cost_usd']) else None)}*"
+
+
+def _caveat(total: dict[str, Any]) -> str:
+    from spendbook_skills.schemas.base import counted
+
+    causes = []
+    if total["unpriced_events"]:
+        causes.append(f"{counted(total['unpriced_events'], 'event')} of unknown cost")
+    if Decimal(total["estimated_usd"]):
+        causes.append(f"{amount(total['estimated_usd'])} estimated from holds")
+    return f"Incomplete: {'; '.join(causes) or 'some costs are unknown'}."

@@ -1,0 +1,89 @@
+"""Sending events in batches, so that sending them again adds nothing."""
+
+from collections import Counter
+from typing import Any
+
+from spendbook.cli.event_files import Found
+from spendbook.cli.terminal import remark
+from spendbook.client._rpc import Connection, exact_json
+from spendbook_skills.dispatch.payloads import fingerprint
+from spendbook_skills.schemas.base import counted
+from spendbook_skills.schemas.events import EVENTS_PER_BATCH_MAX, EmitResult
+
+# Well below the agent's limits, so that other callers' writes get their turn between batches.
+BATCH_EVENTS = min(1000, EVENTS_PER_BATCH_MAX)
+BATCH_BYTES = 4_000_000
+
+
+class Upload:
+    def __init__(self, connection: Connection, org: str | None) -> None:
+        self.accepted = self.duplicates = self.rejected = 0
+        self._connection = connection
+        self._org = org
+        self._batch: list[Found] = []
+        self._batch_bytes = 0
+        self._alike: Counter[str] = Counter()
+        self._doubts: Counter[str] = Counter()
+
+    def add(self, found: Found) -> None:
+        place, event, problem = found
+        if problem or not isinstance(event, dict):
+            return self._reject(place, problem or "an event must be a JSON object")
+        try:
+            event = self._completed(event)
+            size = len(exact_json(event))
+        except RecursionError:
+            return self._reject(place, "nested too deeply")
+        if size > BATCH_BYTES:
+            return self._reject(place, f"larger than {BATCH_BYTES:,} bytes")
+        if len(self._batch) == BATCH_EVENTS or self._batch_bytes + size > BATCH_BYTES:
+            self.flush()
+        self._batch.append(Found(place, event))
+        self._batch_bytes += size
+        return None
+
+    def flush(self) -> None:
+        if not self._batch:
+            return
+        answer = self._connection.call("emit", {"events": [one.event for one in self._batch]})
+        result = EmitResult.model_validate(answer.data)
+        self.accepted += result.accepted
+        self.duplicates += result.duplicates
+        for rejection in result.rejected:
+            self._reject(self._batch[rejection.index].place, rejection.message)
+        self._doubts.update(result.warnings)
+        self._batch, self._batch_bytes = [], 0
+
+    def summary(self) -> str:
+        return (
+            f"Accepted {counted(self.accepted, 'event')}; "
+            f"{counted(self.duplicates, 'duplicate')}, {self.rejected:,} rejected."
+        )
+
+    def warnings(self) -> list[str]:
+        doubts = [
+            doubt if batches == 1 else f"{doubt} (in each of {batches:,} batches)"
+            for doubt, batches in self._doubts.items()
+        ]
+        if self.duplicates and self._alike:
+            doubts.append(
+                "An event with no span_id is known by its content; "
+                "if it happened again, give it a span_id or a timestamp_ms"
+            )
+        return doubts
+
+    def _completed(self, event: dict[str, Any]) -> dict[str, Any]:
+        event = {name: value for name, value in event.items() if value is not None}
+        if self._org is not None:
+            event.setdefault("org_id", self._org)
+        if "span_id" not in event:
+            # The agent would derive it from the request id and the place in the batch, and those
+            # change when a log grows or a bad line is mended. Equal events in one file all count.
+            content = fingerprint(event)[:32]
+            self._alike[content] += 1
+            event["span_id"] = f"{content}-{self._alike[content]}"
+        return event
+
+    def _reject(self, place: str, cause: str) -> None:
+        self.rejected += 1
+        remark(f"{place}: {cause}")

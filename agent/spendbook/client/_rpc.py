@@ -1,0 +1,139 @@
+"""One operation as one A2A JSON-RPC call."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import httpx
+
+from spendbook.client._errors import CallFailed, KeyRefused, Unreachable
+from spendbook_skills.schemas.errors import Refusal
+
+RETRY_PAUSES_SECONDS = (0.1, 0.4, 1.0, 2.0)
+
+_TRY_AGAIN_STATUSES = (429, 502, 503, 504)
+_THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
+
+
+@dataclass(frozen=True)
+class Answer:
+    data: dict[str, Any]
+    summary: str
+    state: str | None = None
+    """The task's state, such as `completed` or `rejected`. None for a pure read."""
+
+
+class _TryAgain(Exception):
+    pass
+
+
+def exact_json(value: Any) -> str:
+    """Like `json.dumps`, but a Decimal is a number with all its digits."""
+    if isinstance(value, dict):
+        members = (f"{json.dumps(name)}:{exact_json(item)}" for name, item in value.items())
+        return f"{{{','.join(members)}}}"
+    if isinstance(value, list):
+        return f"[{','.join(map(exact_json, value))}]"
+    return str(value) if isinstance(value, Decimal) else json.dumps(value)
+
+
+class Connection:
+    def __init__(self, url: str, key: str, pauses: Sequence[float] = RETRY_PAUSES_SECONDS) -> None:
+        address = _address(url)
+        if not (key and key.isascii() and key.isprintable()):
+            raise KeyRefused("the key is empty or has characters that no key has")
+        self._endpoint = address.copy_with(
+            path=f"{address.path.rstrip('/').removesuffix('/a2a')}/a2a"
+        )
+        self._origin = f"{address.scheme}://{address.netloc.decode()}"
+        self._pauses = pauses
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {key.strip()}", "A2A-Version": "1.0"},
+            timeout=httpx.Timeout(120, connect=5),
+            trust_env=address.host not in _THIS_MACHINE,  # A proxy has another localhost.
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, op: str, fields: Mapping[str, Any]) -> Answer:
+        """A denial is an answer. Raises Refusal and CallFailed."""
+        # The message id is the default request id, so every attempt is the same request.
+        # It goes as text because a data part's numbers are doubles.
+        message = {
+            "messageId": uuid.uuid4().hex,
+            "role": "ROLE_USER",
+            "parts": [{"text": exact_json({**fields, "op": op})}],
+        }
+        body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
+        pauses = iter(self._pauses)
+        while True:
+            try:
+                return self._attempt(body)
+            except _TryAgain as cause:
+                if (pause := next(pauses, None)) is None:
+                    request_id = fields.get("request_id") or message["messageId"]
+                    raise Unreachable(f"{self._origin}: {cause}", str(request_id)) from None
+                time.sleep(pause)
+
+    def pages(self, op: str, fields: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+        page = self.call(op, fields).data
+        yield page
+        while cursor := page["next_cursor"]:
+            page = self.call(op, {**fields, "cursor": cursor}).data
+            yield page
+
+    def _attempt(self, body: dict[str, Any]) -> Answer:
+        try:
+            response = self._http.post(self._endpoint, json=body)
+        except httpx.ConnectError as error:
+            raise _TryAgain(f"cannot connect ({error}); is the agent running there?") from None
+        except httpx.RequestError as error:
+            raise _TryAgain(f"no answer ({error or type(error).__name__})") from None
+        status = f"HTTP {response.status_code} {response.reason_phrase}"
+        if response.status_code == 401:
+            raise KeyRefused(f"{self._origin} refused the key: it is unknown or revoked")
+        if response.status_code == 413:
+            raise CallFailed("the request is larger than the agent accepts")
+        if response.status_code in _TRY_AGAIN_STATUSES:
+            raise _TryAgain(status)
+        try:
+            return _answer_in(response.json(parse_float=_whole_if_possible))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise CallFailed(f"{self._origin} did not answer as Spendbook ({status})") from None
+
+
+def _address(url: str) -> httpx.URL:
+    malformed = CallFailed("the agent's URL must look like http://127.0.0.1:8700")
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL:
+        raise malformed from None
+    if address.scheme not in ("http", "https") or not address.host or (address.port or 0) > 65535:
+        raise malformed
+    return address
+
+
+def _whole_if_possible(text: str) -> int | float:
+    number = float(text)  # A data part sends the count 12 as 12.0.
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
+def _answer_in(reply: dict[str, Any]) -> Answer:
+    if error := reply.get("error"):
+        message = error["message"]
+        raise (_TryAgain if message.startswith("unavailable") else CallFailed)(message)
+    state = None
+    if task := reply["result"].get("task"):
+        state = task["status"]["state"].removeprefix("TASK_STATE_").lower()
+        parts = task["artifacts"][0]["parts"]
+    else:
+        parts = reply["result"]["message"]["parts"]
+    first = {kind: value for part in reversed(parts) for kind, value in part.items()}
+    if error := first["data"].get("error"):
+        raise Refusal(error["code"], error["message"], error.get("field"))
+    return Answer(first["data"], first.get("text", ""), state)

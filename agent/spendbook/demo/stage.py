@@ -1,0 +1,64 @@
+"""Real agent processes in a throwaway folder."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from spendbook.cli.terminal import CommandError
+from spendbook.client._rpc import Connection
+
+_SPENDBOOK = [sys.executable, "-m", "spendbook"]
+
+
+class Operator:
+    """One running agent, with a ledger of its own."""
+
+    def __init__(self, name: str, folder: Path, cleanup: ExitStack) -> None:
+        self._cleanup = cleanup
+        # The user's own settings could point the demo at a real ledger.
+        self._environment = {
+            variable: value
+            for variable, value in os.environ.items()
+            if not variable.upper().startswith("SPENDBOOK_")
+        } | {"SPENDBOOK_DATA": str(folder)}
+        process = subprocess.Popen(
+            [*_SPENDBOOK, "serve", "--port", "0", "--operator-id", name],
+            env=self._environment,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        cleanup.enter_context(process)
+        cleanup.callback(process.terminate)
+        ready = process.stdout and re.search(r"ready at (\S+)", process.stdout.readline())
+        if not ready:
+            raise CommandError("the demo's agent did not start")
+        self.url = ready[1]
+        self.admin = self.connect((folder / "admin.key").read_text().strip())
+
+    def connect(self, key: str) -> Connection:
+        return self._cleanup.enter_context(closing(Connection(self.url, key)))
+
+    def run(self, *arguments: str) -> str:
+        """The output of a command that works on this operator's database."""
+        done = subprocess.run(
+            [*_SPENDBOOK, *arguments], env=self._environment, stdout=subprocess.PIPE, text=True
+        )
+        if done.returncode:
+            raise CommandError(f"the demo's `spendbook {arguments[0]}` failed")
+        return done.stdout.strip()
+
+
+class Stage:
+    def __init__(self, folder: Path, cleanup: ExitStack) -> None:
+        self.operators: dict[str, Operator] = {}
+        self._folder = folder
+        self._cleanup = cleanup
+
+    def operator(self, name: str) -> Operator:
+        """Started when a story first asks for it."""
+        if name not in self.operators:
+            self.operators[name] = Operator(name, self._folder / name, self._cleanup)
+        return self.operators[name]
