@@ -1,0 +1,113 @@
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from decimal import Decimal
+
+import httpx
+import pytest
+
+from tests.support.callers import event
+from tests.support.servers import Server, eventually
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def replicas(request, tmp_path_factory):
+    """One server on SQLite, or two on one PostgreSQL database."""
+    if request.param == "sqlite":
+        yield [request.getfixturevalue("server")]
+        return
+    database = request.getfixturevalue("postgres").create_database()
+    with ExitStack() as stack:
+        servers = [Server(tmp_path_factory.mktemp("data"), database=database) for _ in range(2)]
+        for server in servers:
+            stack.enter_context(closing(server)).launch()
+        yield [server.wait() for server in servers]
+
+
+def at_once(replicas, payloads):
+    start = threading.Barrier(len(payloads))
+
+    def send(number):
+        start.wait()
+        return replicas[number % len(replicas)].admin.send(payloads[number])
+
+    with ThreadPoolExecutor(len(payloads)) as threads:
+        return list(threads.map(send, range(len(payloads))))
+
+
+def race_for(replicas, org, cap, costs):
+    admin = replicas[0].admin
+    admin.set_policy(name="cap", org_id=org, max_cost_usd_per_period=cap, period="total")
+    return at_once(replicas, [{"op": "reserve", "org_id": org, "cost_usd": cost} for cost in costs])
+
+
+def test_a_cap_that_fits_ten_admits_exactly_ten_of_sixty_four(replicas):
+    org = "race-ten"
+    replies = race_for(replicas, org, "1", ["0.10"] * 64)
+    assert Counter(reply["state"] for reply in replies) == {"held": 10, "denied": 54}
+    for replica in replicas:
+        [limit] = replica.admin.list_policies(org_id=org)["policies"][0]["limits"]
+        assert (Decimal(limit["held"]), Decimal(limit["remaining"])) == (1, 0)
+
+
+def test_a_request_that_fits_is_never_refused_among_others_that_do_not(replicas):
+    costs = ["0.10", "0.10", "3.21", "3.21"] * 16
+    replies = race_for(replicas, "race-fits", "3.20", costs)
+    assert [reply["state"] for reply in replies] == ["held", "held", "denied", "denied"] * 16
+
+
+def test_one_request_id_raced_has_one_effect(replicas):
+    request = {"op": "reserve", "org_id": "race-id", "cost_usd": "1", "request_id": "race-id"}
+    replies = at_once(replicas, [request] * 32)
+    assert len({(reply.task_id, reply["reservation_id"]) for reply in replies}) == 1
+    assert len(replicas[-1].admin.list_reservations(org_id="race-id")["reservations"]) == 1
+
+
+def test_one_request_id_raced_into_different_books_has_one_effect(replicas):
+    requests = [{"op": "reserve", "org_id": f"book-{n}", "request_id": "books"} for n in range(16)]
+    replies = at_once(replicas, requests)
+    outcomes = Counter(reply.get("state") or reply["error"]["code"] for reply in replies)
+    assert outcomes == {"held": 1, "idempotency_conflict": 15}
+
+
+def test_one_event_raced_under_many_request_ids_counts_once(replicas):
+    replies = at_once(replicas, [{"op": "emit", "event": event("1", org_id="race-event")}] * 32)
+    assert Counter(reply["accepted"] for reply in replies) == {1: 1, 0: 31}
+    assert Decimal(replicas[0].admin.cost_report(org_id="race-event")["total"]["cost_usd"]) == 1
+
+
+def test_a_revoked_key_stops_working_on_every_replica(replicas):
+    key = replicas[0].create_key("agent", "revoked")
+    [key_id] = {replica.caller(key).whoami()["key_id"] for replica in replicas}
+    assert replicas[0].cli("keys", "revoke", key_id).returncode == 0
+
+    def is_turned_away(replica):
+        try:
+            replica.caller(key).whoami()
+        except httpx.HTTPStatusError as error:
+            return error.response.status_code == 401
+        return False
+
+    eventually(lambda: all(map(is_turned_away, replicas)))
+
+
+def test_three_replicas_start_together_on_an_empty_and_on_a_used_database(
+    new_server, database_url, tmp_path
+):
+    servers = [new_server(database=database_url, admin_key="") for _ in range(3)]
+    for starts in (1, 2):
+        for server in servers:
+            server.launch()
+        for server in servers:
+            server.wait()
+        key = (tmp_path / "data" / "admin.key").read_text().strip()
+        callers = [server.caller(key) for server in servers]
+        for caller in callers:
+            caller.emit(event=event("1"))
+        for caller in callers:
+            assert Decimal(caller.cost_report()["total"]["cost_usd"]) == 3 * starts
+            assert len(caller.journal(operation="create_key")["entries"]) == 1
+        for server in servers:
+            server.kill()
+            assert "Traceback" not in server.log

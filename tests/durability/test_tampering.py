@@ -1,0 +1,57 @@
+import re
+from contextlib import closing
+
+from spendbook.settings import Settings
+from spendbook_skills.accounting.verification import verify
+from spendbook_skills.ledger.database import Database
+from spendbook_skills.ledger.ledger import Snapshot
+from tests.support.callers import event
+from tests.support.desk import Desk
+from tests.support.servers import spendbook
+
+TAMPERING = {
+    "UPDATE events SET cost = 1 WHERE entry = 2": r"entry 2 \(emit\)",
+    "UPDATE postings SET cost = 1 WHERE entry = 2": r"entry 2 \(emit\)",
+    "DELETE FROM events WHERE entry = 2": r"entry 2 \(emit\)",
+    "UPDATE reservations SET commit_cost = 1": r"entry 4 \(commit\)",
+    "UPDATE reservations SET commit_cost = 1, entry = 99": "entry 99",
+    "DELETE FROM reservations": r"entry 4 \(commit\)",
+    "UPDATE policies SET version = 7": r"entry 1 \(set_policy\)",
+    "UPDATE journal SET actor = 'another' WHERE sequence = 3": r"entry 3 \(reserve\) was edited",
+    "DELETE FROM journal WHERE sequence = 3": r"entry 4 \(commit\) does not follow",
+    "DELETE FROM journal WHERE sequence = 4": "ends at entry 3",
+    "UPDATE counters SET spent_cost = 0": "counter .* differs",
+    "UPDATE counters SET held_cost = 1": "counter .* differs",
+    "DELETE FROM counters": "counter .* is gone",
+    "UPDATE rollups SET cost = 0": "roll-up",
+    "UPDATE books SET cost = 0": "total",
+    "DELETE FROM books": "journal ends",
+}
+
+
+def write_four_entries(admin):
+    admin.set_policy(name="cap", max_cost_usd_per_period="10")
+    admin.emit(event=event("1"))
+    admin.commit(reservation_id=admin.reserve(cost_usd="2")["reservation_id"], cost_usd="1.5")
+
+
+def test_verification_names_whatever_was_tampered_with(desk, admin):
+    write_four_entries(admin)
+    for statement, named in TAMPERING.items():
+        with desk.database.writing() as connection, connection.begin_nested() as undone:
+            assert connection.exec_driver_sql(statement).rowcount
+            problems = verify(Snapshot(connection, desk.clock())).problems
+            undone.rollback()
+        assert re.search(named, "\n".join(problems)), (statement, problems)
+
+
+def test_the_verify_command_fails_and_names_the_entry_of_an_edited_amount(database_url, tmp_path):
+    file = Settings(data=tmp_path).ledger_file
+    database = Database.postgresql(database_url) if database_url else Database.sqlite(file)
+    with closing(Desk(database)) as desk:
+        write_four_entries(desk.caller())
+        with database.writing() as connection:
+            connection.exec_driver_sql("UPDATE events SET cost = cost - 1")
+    done = spendbook("verify", data=tmp_path, database=database_url)
+    assert done.returncode == 1
+    assert "entry 2 (emit)" in done.stdout + done.stderr
