@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 
 from spendbook_skills.accounting import figures
-from spendbook_skills.accounting.postings import attribution, move_hold, post
+from spendbook_skills.accounting.postings import attribution, move_hold, post, require_room
 from spendbook_skills.ledger.amounts import NOTHING, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.journal import SYSTEM, Note
@@ -17,6 +17,7 @@ _table = Reservation.table
 def revise(book: Book, after: Reservation) -> Reservation:
     """Store a reservation's new version, post the difference, and carry it up to its ancestors."""
     before = book.require(Reservation, after.id)
+    require_room(after.nested)
     book.put(after)
     deadline = book.head.next_deadline
     if after.ended_at is None and (deadline is None or after.expires_at < deadline):
