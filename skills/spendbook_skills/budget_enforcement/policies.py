@@ -17,7 +17,15 @@ from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.digests import derived_id
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
 from spendbook_skills.ledger.queries import equal_to, in_org, page
-from spendbook_skills.ledger.tables import Attributed, Counter, Key, Policy, Posting, Reservation
+from spendbook_skills.ledger.tables import (
+    Attributed,
+    Counter,
+    Key,
+    Policy,
+    Posting,
+    Reservation,
+    Task,
+)
 from spendbook_skills.ledger.writer import ALONE
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import not_found
@@ -72,7 +80,14 @@ async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
         details = {"name": policy.name, "version": policy.version, **terms}
         return Outcome(result, org_id, policy.id, details=details)
 
-    return await call.write(draft.book, decide, weight=ALONE)
+    return await call.write(draft.book, decide, present=_present, weight=ALONE)
+
+
+def _present(book: Book, task: Task) -> PolicyResult | None:
+    policy = book.require(Policy, task.record_id or "")
+    if policy.terms is None:
+        return PolicyResult(**task.result, deleted=True) if task.result else None
+    return PolicyResult(**(task.result or {}) | _policy_fields(book, Rule.of(policy)))
 
 
 async def delete_policy(call: Call, request: PolicyName) -> Answer:

@@ -14,7 +14,7 @@ from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.ledger.amounts import Stated, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.queries import equal_to, in_org
-from spendbook_skills.ledger.tables import Reservation, StoredEvent
+from spendbook_skills.ledger.tables import Reservation, StoredEvent, Task
 from spendbook_skills.ledger.writer import ALONE
 from spendbook_skills.schemas.costs import CorrectRequest, CorrectResult
 from spendbook_skills.schemas.errors import invalid, not_found
@@ -38,7 +38,18 @@ async def correct(call: Call, request: CorrectRequest) -> Answer:
             return _correct_reservation(book, reservation, request)
         return _correct_event(book, _named_event(book, org_id, request), request)
 
-    return await call.write(book_name, decide, weight=ALONE)
+    def present(book: Book, task: Task) -> CorrectResult:
+        result = CorrectResult(**task.result or {})
+        reservation_id = request.reservation_id
+        if reservation_id is None:
+            result.event = event_view(book, book.require(StoredEvent, task.record_id or ""))
+            reservation_id = result.event.reservation_id
+        if reservation_id:
+            reservation = book.require(Reservation, reservation_id)
+            result.reservation = ReservationView(**reservation_fields(reservation))
+        return result
+
+    return await call.write(book_name, decide, present=present, weight=ALONE)
 
 
 def _named_event(book: Book, org_id: str, request: CorrectRequest) -> StoredEvent:

@@ -5,7 +5,16 @@ import json
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=float).encode
+from spendbook_skills.schemas.errors import invalid
+
+
+def _lossless(number: Decimal) -> float | str:
+    """A data part's double where that says the same, and otherwise every digit."""
+    double = float(number)
+    return double if Decimal(repr(double)) == number else str(number)
+
+
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_lossless).encode
 
 
 def _exact(number: str) -> int | Decimal:
@@ -28,4 +37,7 @@ def read_json(text: str) -> Any:
 def fingerprint(payload: dict[str, Any]) -> str:
     """The same for one request however it travelled, whatever the order of its keys."""
     content = {name: value for name, value in payload.items() if name != "request_id"}
-    return hashlib.sha256(_encode(content).encode()).hexdigest()
+    try:
+        return hashlib.sha256(_encode(content).encode()).hexdigest()
+    except RecursionError:
+        raise invalid("request", "it is nested too deeply") from None
