@@ -47,12 +47,14 @@ def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) 
     keys = _keys(connection, spend, groups, request, caller.org(request.org_id))
     keyed = select(*keys, *(spend.c[name] for name in TALLIES)).subquery()
     by = [keyed.c[key.name] for key in keys]
-    sums = [func.sum(keyed.c[name]) for name in TALLIES]
+    summed = (func.sum(keyed.c[name]).label(name) for name in TALLIES)
+    grouped = select(*by, *summed).group_by(*by).subquery()
+    sums = [grouped.c[name] for name in TALLIES]
     found = connection.execute(
-        select(*by, *sums, *(func.sum(one).over() for one in sums))
-        .group_by(*by)
-        .having(or_(*(one != 0 for one in sums)))  # Spend that was taken back leaves no row.
-        .order_by(sums[0].desc(), *(column.nulls_last() for column in by))
+        select(grouped, *(func.sum(one).over() for one in sums))
+        # Spend that was taken back leaves no row. Before SQLite 3.39, HAVING needs a GROUP BY.
+        .where(or_(*(one != 0 for one in sums)))
+        .order_by(sums[0].desc(), *(grouped.c[key.name].nulls_last() for key in keys))
         .offset(offset)
         .limit(request.limit + 1)
     ).all()

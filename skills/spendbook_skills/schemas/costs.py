@@ -57,7 +57,7 @@ class CostReportRequest(SubjectFilter, Ranged, Paged):
         if not isinstance(data, dict) or not isinstance(data.get("tags") or {}, dict):
             return data
         loose = {name: value for name, value in data.items() if name.startswith(TAG_PREFIX)}
-        tags = {name.removeprefix(TAG_PREFIX): value for name, value in loose.items()}
+        tags = {k.removeprefix(TAG_PREFIX): v for k, v in loose.items() if v is not None}
         rest = {name: value for name, value in data.items() if name not in loose}
         return rest | {"tags": (data.get("tags") or {}) | tags or None}
 
