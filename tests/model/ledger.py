@@ -263,7 +263,7 @@ class Model:
                 return refusal("invalid")
             self.note("a commit is corrected")
             reservation.commit |= stated
-            return {"reservation": reservation.view()}
+            return self._corrected(request)
         event = self.events[request["org_id"], request["trace_id"], request["span_id"]]
         commit = event.parent and event.parent.commit
         self.note("an event is corrected")
@@ -273,7 +273,23 @@ class Model:
                 commit[unit] = max(0, commit[unit] + amount - event.amounts[unit])
         event.amounts |= stated
         event.corrected = True
+        return self._corrected(request)
+
+    def _corrected(self, request):
+        if reservation := self.reservations.get(request.get("reservation_id")):
+            return {"reservation": reservation.view()}
+        event = self.events[request["org_id"], request["trace_id"], request["span_id"]]
         return {"event": event.view(), "reservation": event.parent and event.parent.view()}
+
+    def present(self, request, first):
+        """The answer to a retry: the record as it stands now, or else the first answer."""
+        if request["op"] == "correct":
+            return self._corrected(request)
+        if request["op"] == "set_policy":
+            policy = self.policies.get((request["org_id"], request["name"]))
+            return {"version": policy["version"]} if policy else {"deleted": True}
+        reservation = self.reservations.get(first.get("reservation_id"))
+        return reservation.view() if reservation else first
 
     def balances(self, agent_id, task_id):
         """What `list_policies` shows to one agent, for one task."""

@@ -201,10 +201,9 @@ class LedgerMachine(RuleBasedStateMachine):
         self.model.note("a request is retried")
         self.model.note(f"a retry of {request['op']}")
         assert again.task_id == first.task_id
-        if reservation := self.model.reservations.get(first.get("reservation_id")):
-            check(again, reservation.view())
-        else:
-            assert again == first
+        check(
+            again, {"error": None, "receipt": first["receipt"]} | self.model.present(request, first)
+        )
         other = {"op": "emit", "request_id": request["request_id"], "events": []}
         check(self.send(other), refusal("idempotency_conflict"))
 
