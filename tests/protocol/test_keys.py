@@ -13,7 +13,7 @@ from tests.support.callers import event
 def test_a_missing_or_bad_key_gets_401_on_every_binding(server, authorization):
     headers = {"Authorization": authorization} if authorization else {}
     with httpx.Client(base_url=server.url, headers=headers) as http:
-        for path in ("", "/message:send", "/v1/message:stream", "/tenant/tasks/a:cancel"):
+        for path in ("", "/", "/message:send", "/v1/message:stream", "/tenant/tasks/a:cancel"):
             response = http.post(f"/a2a{path}", json={})
             assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
         assert http.get("/a2a/tasks").status_code == 401

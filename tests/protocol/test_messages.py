@@ -54,6 +54,10 @@ def test_a_malformed_message_is_a_protocol_error(server, fields):
         server.admin.send({"op": "whoami"}, **fields)
 
 
+def test_the_endpoint_may_be_given_a_trailing_slash(server):
+    assert server.caller(server.admin.key, "/a2a/").whoami()["role"] == "admin"
+
+
 def test_version_0_3_is_spoken_on_the_wire(http, org):
     def ask(method, params):
         return http.post(

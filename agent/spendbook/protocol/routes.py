@@ -49,7 +49,11 @@ def agent_routes(
         return error_response(404, "not_found", "the agent card links every contract")
 
     return [
-        Route("/a2a", jsonrpc.endpoint, methods=["POST"], middleware=guards(jsonrpc_refusal)),
+        # Clients that treat the card's URL as a base add a slash to it.
+        *(
+            Route(path, jsonrpc.endpoint, methods=["POST"], middleware=guards(jsonrpc_refusal))
+            for path in ("/a2a", "/a2a/")
+        ),
         Mount("/a2a", routes=rest, middleware=guards(rest_refusal)),
         *create_agent_card_routes(card, cache_control="public, max-age=300"),
         Route(f"/{CONTRACTS_PATH}/{{name}}", contract),
