@@ -72,3 +72,11 @@ def test_the_demos_fleet_stops_at_its_cap_and_touches_no_real_ledger(tmp_path):
     assert re.search(rf"Total +\${spent}", done.stdout)
     assert "Verified" in done.stdout
     assert list(tmp_path.iterdir()) == []
+
+
+def test_letters_that_the_locale_lacks_are_shown_as_escapes(server, org, monkeypatch):
+    server.admin.set_policy(name="café", org_id=org, max_cost_usd_per_period=1)
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = server.cli("budget", "--org", org)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert r"caf\xe9" in done.stdout

@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
+import io
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -68,4 +70,6 @@ app.add_typer(keys.app, name="keys", rich_help_panel=_DATABASE)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every locale has every letter.
     app(prog_name="spendbook")
