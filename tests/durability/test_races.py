@@ -7,6 +7,7 @@ from decimal import Decimal
 import httpx
 import pytest
 
+from tests.protocol.keys import new_caller
 from tests.support.callers import event
 from tests.support.servers import Server, eventually
 
@@ -78,7 +79,7 @@ def test_one_event_raced_under_many_request_ids_counts_once(replicas):
 
 
 def test_a_revoked_key_stops_working_on_every_replica(replicas):
-    key = replicas[0].create_key("agent", "revoked")
+    key = new_caller(replicas[0], "agent", "revoked").key
     [key_id] = {replica.caller(key).whoami()["key_id"] for replica in replicas}
     assert replicas[0].cli("keys", "revoke", key_id).returncode == 0
 

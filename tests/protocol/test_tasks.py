@@ -1,6 +1,12 @@
 from datetime import datetime
 
+from spendbook_skills.ledger.journal import OPERATOR
+from spendbook_skills.ledger.keys import Grant, create_key
+from spendbook_skills.ledger.tasks import retire_tasks
+from spendbook_skills.schemas.access import Caller
 from tests.protocol.keys import new_caller
+from tests.support.callers import event
+from tests.support.desk import DeskCaller
 from tests.support.servers import RpcError, eventually
 
 
@@ -79,8 +85,8 @@ def test_tasks_are_listed_newest_first_in_pages_and_by_filter(server, org):
     assert [task["artifacts"][0]["name"] for task in with_results] == ["result"] * 7
 
 
-def test_a_task_outlives_a_restart_and_its_request_id_outlives_retention(new_server, database_url):
-    server = new_server(database=database_url).start()
+def test_a_task_outlives_a_restart_and_its_request_id_outlives_retention(new_server):
+    server = new_server().start()
     request = {"op": "reserve", "cost_usd": "1", "request_id": "once"}
     held = server.admin.send(request)
     server.stop()
@@ -94,3 +100,19 @@ def test_a_task_outlives_a_restart_and_its_request_id_outlives_retention(new_ser
     assert caller.send(request)["reservation_id"] == held["reservation_id"]
     assert len(caller.list_reservations()["reservations"]) == 1
     assert "Traceback" not in server.log
+
+
+def test_only_old_tasks_are_retired_and_their_requests_never_run_again(desk):
+    key, _ = desk.run(create_key(desk.ledger, Grant(role="agent", org_id="acme"), OPERATOR))
+    agent = DeskCaller(desk, Caller(key.id, "agent", "acme", None, None))
+    request = {"op": "emit", "event": event("1", span_id=None), "request_id": "old"}
+    old = agent.send(request)
+    desk.clock.advance(1)
+    recent = agent.reserve()
+
+    desk.run(retire_tasks(desk.ledger, finished_before=desk.clock()))
+    shelf = desk.service.tasks_of(agent.caller)
+    assert desk.run(desk.ledger.read(lambda s: shelf.get(s, old.task_id))) is None
+    assert desk.run(desk.ledger.read(lambda s: shelf.get(s, recent.task_id))).result == recent
+    assert "retention" in agent.send(request)["warnings"][0]
+    assert agent.cost_report()["total"]["events"] == 1
