@@ -162,6 +162,8 @@ class LedgerMachine(RuleBasedStateMachine):
         if repeated is not None:
             events.append(self.old_event(repeated))
         self.write("commit", self.reservation(index) | amounts | {"events": events})
+        if repeated is None:
+            self.correct_event(0, {"cost_usd": "0.25", "tokens": 75})
 
     @with_reservations
     @rule(index=PICKS, ttl=st.none() | choices.TTLS)
