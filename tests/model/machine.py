@@ -113,6 +113,7 @@ class LedgerMachine(RuleBasedStateMachine):
         self.set_policy(policies[0])
         self.reserve_a_chain(subjects, {"cost_usd": "1"}, 300)
         self.emit(*events, index=1)
+        self.emit_again(0, change={}, under=None)
         self.set_policy(policies[1])
 
     @rule(policy=choices.POLICIES)
