@@ -109,15 +109,17 @@ class Reservation(Record):
 
     @property
     def priced(self):
-        """A child that was granted accounts for itself."""
-        return self.state != "denied"
+        return self.commit is not None or any(part.priced for part in self.parts)
 
     @property
     def cost_unknown(self):
         if self.commit and self.commit[COST] is not None:
             return False
         silent = self.commit is not None and not any(part.priced for part in self.parts)
-        return silent or any(part.unpriced for part in self.parts)
+        more_tokens = (
+            self.commit and (self.commit.get("tokens") or 0) > self.spent_beneath("tokens") > 0
+        )
+        return silent or bool(more_tokens) or any(part.unpriced for part in self.parts)
 
     @property
     def estimated(self):

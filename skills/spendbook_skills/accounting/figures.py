@@ -8,7 +8,9 @@ from spendbook_skills.ledger.tables import Reservation
 
 def cost_is_unknown(reservation: Reservation) -> bool:
     nothing_says = reservation.committed_at is not None and not reservation.priced_parts
-    return reservation.commit_cost is None and (reservation.unpriced_parts > 0 or nothing_says)
+    tokens_beyond_parts = (reservation.commit_tokens or 0) > reservation.beneath_tokens > 0
+    doubtful = reservation.unpriced_parts > 0 or nothing_says or tokens_beyond_parts
+    return reservation.commit_cost is None and doubtful
 
 
 def is_estimated(reservation: Reservation) -> bool:
@@ -23,6 +25,11 @@ def is_estimated(reservation: Reservation) -> bool:
 def is_unpriced(reservation: Reservation) -> bool:
     """Whether its cost is unknown with nothing to stand in for it."""
     return cost_is_unknown(reservation) and not is_estimated(reservation)
+
+
+def is_priced(reservation: Reservation) -> bool:
+    """Whether it says what it cost. One that only held and let go says nothing."""
+    return reservation.committed_at is not None or reservation.priced_parts > 0
 
 
 def spent(reservation: Reservation) -> Amounts:

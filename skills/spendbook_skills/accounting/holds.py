@@ -47,7 +47,7 @@ def _with_child_revised(
     return parent.but(
         **columns("beneath_", parent.beneath.plus(spent)),
         **columns("nested_", parent.nested.plus(held)),
-        priced_parts=parent.priced_parts + after.granted - before.granted,
+        priced_parts=parent.priced_parts + figures.is_priced(after) - figures.is_priced(before),
         unpriced_parts=parent.unpriced_parts + unpriced,
     )
 

@@ -55,7 +55,6 @@ def record_events(
     """Record events, given with their places in the request. One that is refused harms no other."""
     intake = Intake()
     drafts: dict[int, StoredEvent] = {}
-    ids_alone: dict[int, str] = {}
     for index, event in events:
         span_id = event.span_id or derived_id(caller.id, request_id, index)
         try:
@@ -65,16 +64,8 @@ def record_events(
         else:
             if event.reservation_id and not drafts[index].reservation_id:
                 intake.doubts[_NO_RESERVATION] += 1
-            if event.org_id is None and drafts[index].org_id != caller.home:
-                ids_alone[index] = _identity(caller.home, caller, event, span_id)
 
-    book.want(StoredEvent, [*(draft.id for draft in drafts.values()), *ids_alone.values()])
-    for index, id in ids_alone.items():
-        # It takes its reservation's org now, but had the key's if it came on its own before.
-        alone = book.get(StoredEvent, id)
-        if alone and (alone.book, alone.content_hash) == (book.name, drafts[index].content_hash):
-            drafts[index] = drafts[index].but(id=id)
-
+    book.want(StoredEvent, (draft.id for draft in drafts.values()))
     fresh: dict[str, StoredEvent] = {}
     repeats: dict[int, StoredEvent] = {}
     total = book.head.spent
@@ -101,7 +92,9 @@ def record_events(
     return intake
 
 
-def _identity(org_id: str, caller: Caller, event: Event, span_id: str) -> str:
+def _identity(book: Book, caller: Caller, event: Event, span_id: str) -> str:
+    """By the org as sent, so that an event is the same with its reservation and without."""
+    org_id = event.org_id or (book.name if caller.spans_all else caller.home)
     return derived_id(org_id, caller.agent_id, event.trace_id, span_id)
 
 
@@ -115,7 +108,7 @@ def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEven
         raise invalid("timestamp_ms", "more than a day in the future; is it in milliseconds?")
     cost, tokens = event.cost_usd_estimated, event.tokens_consumed
     draft: dict[str, Any] = {
-        "id": _identity(org_id, caller, event, span_id),
+        "id": _identity(book, caller, event, span_id),
         "book": book.name,
         "content_hash": digest(event.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT)),
         "org_id": org_id,
