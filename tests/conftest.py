@@ -3,9 +3,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+import spendbook  # noqa: F401  It switches off the SDK's own tracing, so it comes first.
 from spendbook_skills.ledger.database import Database
 from tests.support.desk import Desk
-from tests.support.postgres import Postgres, find_binaries
+from tests.support.postgres import Postgres, find_binaries, roomy_memory_disk
 from tests.support.servers import Server
 
 
@@ -15,7 +16,7 @@ def postgres():
     if binaries is None:
         give_up = pytest.fail if os.environ.get("REQUIRE_POSTGRESQL") else pytest.skip
         give_up("PostgreSQL's server binaries (initdb) are not installed")
-    cluster = Postgres(binaries)
+    cluster = Postgres(binaries, roomy_memory_disk())
     cluster.start()
     yield cluster
     cluster.remove()
@@ -24,8 +25,12 @@ def postgres():
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request):
     """A test that uses this runs on both databases. It is "" for SQLite."""
-    on_sqlite = request.param == "sqlite"
-    return "" if on_sqlite else request.getfixturevalue("postgres").create_database()
+    if request.param == "sqlite":
+        yield ""
+    else:
+        postgres = request.getfixturevalue("postgres")
+        yield (url := postgres.create_database())
+        postgres.drop_database(url)
 
 
 @pytest.fixture

@@ -75,3 +75,10 @@ def test_request_ids_outlive_their_tasks(desk):
     assert pick(again, "reservation_id", "state") == (id, "expired")
     assert refusal(admin, "reserve", cost_usd=2, request_id="r")[0] == "idempotency_conflict"
     assert cost(admin) == "1.00"
+
+
+def test_a_repeated_answer_keeps_whole_dollars_as_decimal_strings(admin):
+    admin.set_policy(name="cap", max_cost_usd_per_period=5, max_tokens_per_period=5)
+    first, again = (admin.reserve(request_id="same", cost_usd=1) for _ in range(2))
+    assert [limit["max"] for limit in again["limits"]] == ["5.00", 5]
+    assert again == first

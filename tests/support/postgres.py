@@ -23,12 +23,18 @@ def find_binaries():
     return Path(initdb).resolve().parent if initdb else None
 
 
+def roomy_memory_disk():
+    """Tests make a database each, which is slow on a real disk."""
+    memory = Path("/dev/shm")
+    return memory if memory.is_dir() and shutil.disk_usage(memory).free > 2**30 else None
+
+
 class Postgres:
-    def __init__(self, binaries):
+    def __init__(self, binaries, parent=None):
         self.binaries = binaries
         self.port = free_port()
         # Not under pytest's folder, which the postgres user may not enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="spendbook-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="spendbook-postgres-", dir=parent))
         self._user = "postgres" if os.geteuid() == 0 else None
         self._names = (f"ledger_{number}" for number in itertools.count())
         if self._user:
@@ -55,6 +61,10 @@ class Postgres:
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def drop_database(self, url):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def _run(self, program, *arguments):
         command = [self.binaries / program, *arguments]

@@ -17,11 +17,18 @@ from a2a.utils import errors
 from a2a.utils.constants import DEFAULT_LIST_TASKS_PAGE_SIZE
 from a2a.utils.input_mode_validator import validate_input_modes
 from a2a.utils.task import validate_history_length, validate_page_size
+from google.protobuf.json_format import ParseDict
 
 from spendbook.protocol.card import help_text
 from spendbook.protocol.messages import request_in
 from spendbook.protocol.profiles import Profile
-from spendbook.protocol.rendering import A2A_STATES, as_message, as_task, text_message
+from spendbook.protocol.rendering import (
+    A2A_STATES,
+    Document,
+    answer_document,
+    as_task,
+    message_document,
+)
 from spendbook_skills.dispatch.service import Service
 from spendbook_skills.ledger.tables import Task
 from spendbook_skills.schemas.access import Caller
@@ -71,6 +78,10 @@ class LedgerHandler(RequestHandler):
     async def on_message_send(
         self, params: a2a.SendMessageRequest, context: ServerCallContext
     ) -> a2a.Task | a2a.Message:
+        reply = ParseDict(await self.answer(params, context), a2a.SendMessageResponse())
+        return reply.task if reply.HasField("task") else reply.message
+
+    async def answer(self, params: a2a.SendMessageRequest, context: ServerCallContext) -> Document:
         message, caller = params.message, _caller(context)
         with _protocol_errors():
             self._validate(params)
@@ -82,13 +93,11 @@ class LedgerHandler(RequestHandler):
             payload = request_in(message)
             if payload is None:
                 text = help_text(self._profile, self._service.allowed(caller))
-                return text_message(text, message.context_id)
+                return {"message": message_document([{"text": text}], message.context_id)}
             answer = await self._service.call(
                 caller, payload, message.message_id, message.context_id
             )
-            if answer.task is None:
-                return as_message(answer, message.context_id)
-            return as_task(answer.task, answer)
+            return answer_document(answer, message.context_id)
 
     def _validate(self, params: a2a.SendMessageRequest) -> None:
         # The SDK's required-field check walks every value of a data part, at several times the
@@ -128,7 +137,7 @@ class LedgerHandler(RequestHandler):
                 params.page_size if params.HasField("page_size") else DEFAULT_LIST_TASKS_PAGE_SIZE
             )
             validate_page_size(size)
-            names = {number: state.value for state, number in A2A_STATES.items()}
+            names = {a2a.TaskState.Value(name): state for state, name in A2A_STATES.items()}
             shelf = self._service.tasks_of(_caller(context))
             tasks, cursor, total = await self._service.ledger.read(
                 lambda snapshot: shelf.list(

@@ -1,50 +1,52 @@
-"""The ledger's answers and tasks as A2A messages and tasks."""
+"""The ledger's answers and tasks in A2A's JSON form."""
 
 import uuid
 from typing import Any
 
 from a2a import types as a2a
+from google.protobuf.json_format import ParseDict
 
 from spendbook_skills.dispatch.calls import Answer
 from spendbook_skills.ledger.tables import Task
+from spendbook_skills.schemas.periods import to_datetime
 from spendbook_skills.schemas.tasks import TaskState
 
-A2A_STATES = {state: a2a.TaskState.Value(f"TASK_STATE_{state.name}") for state in TaskState}
+Document = dict[str, Any]
+
+A2A_STATES = {state.value: f"TASK_STATE_{state.name}" for state in TaskState}
 
 
-def as_message(answer: Answer, context_id: str) -> a2a.Message:
-    message = text_message(answer.summary, context_id)
-    message.parts.insert(0, _data_part(answer.data))
-    return message
+def answer_document(answer: Answer, context_id: str) -> Document:
+    if answer.task:
+        return {"task": task_document(answer.task, answer)}
+    return {"message": message_document(_parts(answer), context_id)}
 
 
-def text_message(text: str, context_id: str) -> a2a.Message:
+def message_document(parts: list[Document], context_id: str) -> Document:
     id = uuid.uuid4().hex
-    return a2a.Message(
-        message_id=id,
-        context_id=context_id or id,
-        role=a2a.Role.ROLE_AGENT,
-        parts=[a2a.Part(text=text)],
-    )
+    return {"messageId": id, "contextId": context_id or id, "role": "ROLE_AGENT", "parts": parts}
 
 
-def as_task(task: Task, answer: Answer | None = None, *, with_result: bool = True) -> a2a.Task:
+def task_document(task: Task, answer: Answer | None = None) -> Document:
     """`answer` shows a repeated request's record as it is now, in place of the stored result."""
     answer = answer or Answer.of(task)
-    shown = a2a.Task(id=task.id, context_id=task.context_id)
-    shown.status.state = A2A_STATES[TaskState(task.state)]  # type: ignore[assignment]
-    shown.status.timestamp.FromMilliseconds(task.updated_at)
+    timestamp = to_datetime(task.updated_at).isoformat(timespec="milliseconds")
+    status: Document = {"state": A2A_STATES[task.state], "timestamp": f"{timestamp[:-6]}Z"}
     if task.state != TaskState.COMPLETED:
-        explanation = shown.status.message
-        explanation.CopyFrom(text_message(answer.summary, task.context_id))
-        explanation.message_id, explanation.task_id = f"{task.id}-{task.updated_at}", task.id
-    if with_result:
-        parts = [_data_part(answer.data), a2a.Part(text=answer.summary)]
-        shown.artifacts.add(artifact_id="result", name="result", parts=parts)
-    return shown
+        status["message"] = message_document([{"text": answer.summary}], task.context_id) | {
+            "messageId": f"{task.id}-{task.updated_at}",
+            "taskId": task.id,
+        }
+    result = {"artifactId": "result", "name": "result", "parts": _parts(answer)}
+    return {"id": task.id, "contextId": task.context_id, "status": status, "artifacts": [result]}
 
 
-def _data_part(data: dict[str, Any]) -> a2a.Part:
-    part = a2a.Part(media_type="application/json")
-    part.data.struct_value.update(data)
-    return part
+def as_task(task: Task, *, with_result: bool = True) -> a2a.Task:
+    document = task_document(task)
+    if not with_result:
+        del document["artifacts"]
+    return ParseDict(document, a2a.Task())
+
+
+def _parts(answer: Answer) -> list[Document]:
+    return [{"data": answer.data, "mediaType": "application/json"}, {"text": answer.summary}]

@@ -6,9 +6,10 @@ from a2a.server.context import ServerCallContext
 from a2a.server.routes import (
     DefaultServerCallContextBuilder,
     create_agent_card_routes,
-    create_jsonrpc_routes,
     create_rest_routes,
 )
+from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
+from a2a.types import SendMessageRequest
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -20,6 +21,7 @@ from spendbook.protocol.card import agent_card
 from spendbook.protocol.contracts import CONTRACTS_PATH, documents
 from spendbook.protocol.handler import LedgerHandler
 from spendbook.protocol.profiles import Profile
+from spendbook.protocol.rendering import Document
 from spendbook_skills.dispatch.service import Service
 from spendbook_skills.ledger.keys import Keyring
 
@@ -31,12 +33,23 @@ class _CallerContext(DefaultServerCallContextBuilder):
         return context
 
 
+class _Dispatcher(JsonRpcDispatcher):
+    """Spares an answer the trip to protobuf and back, which is a fifth of a reservation's cost."""
+
+    request_handler: LedgerHandler
+
+    async def _handle_send_message(
+        self, request_obj: SendMessageRequest, context: ServerCallContext
+    ) -> Document:
+        return await self.request_handler.answer(request_obj, context)
+
+
 def agent_routes(
     profile: Profile, service: Service, keyring: Keyring, base_url: str
 ) -> list[BaseRoute]:
     card = agent_card(profile, base_url)
     handler = LedgerHandler(profile, card, service)
-    [jsonrpc] = create_jsonrpc_routes(handler, "/a2a", _CallerContext(), enable_v0_3_compat=True)
+    jsonrpc = _Dispatcher(handler, _CallerContext(), enable_v0_3_compat=True).handle_requests
     rest = create_rest_routes(handler, _CallerContext(), enable_v0_3_compat=True)
     published = cache(partial(documents, profile))
 
@@ -51,7 +64,7 @@ def agent_routes(
     return [
         # Clients that treat the card's URL as a base add a slash to it.
         *(
-            Route(path, jsonrpc.endpoint, methods=["POST"], middleware=guards(jsonrpc_refusal))
+            Route(path, jsonrpc, methods=["POST"], middleware=guards(jsonrpc_refusal))
             for path in ("/a2a", "/a2a/")
         ),
         Mount("/a2a", routes=rest, middleware=guards(rest_refusal)),

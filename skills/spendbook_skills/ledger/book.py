@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Executable, Select, Table, bindparam, select
 
-from spendbook_skills.ledger.database import insert_rows, replace_rows
+from spendbook_skills.ledger.database import insert_rows
 from spendbook_skills.ledger.journal import Note, entry_for
 from spendbook_skills.ledger.records import Covered, Fact, Keyed, Record, RecordT
 from spendbook_skills.ledger.tables import Entry, Head, Org, StoredEvent
@@ -157,8 +157,8 @@ class Book:
             self._stored.update((kind, id) for id in records if isinstance(id, str))
         self.head = self._stored_head = self.head.but(clock=self.now)
         for records in changed.values():
-            replace_rows(self.connection, list(records.values()))
-        replace_rows(self.connection, [self.head])
+            insert_rows(self.connection, list(records.values()), replace=True)
+        insert_rows(self.connection, [self.head], replace=True)
         for statement in self._deferred:
             self.connection.execute(statement)
         self._written, self._deferred, self._undo, self._unsealed = [], [], [], 0

@@ -1,9 +1,10 @@
 """Connections and transactions. What differs between SQLite and PostgreSQL is settled here."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
-    Insert,
+    Dialect,
     Table,
     bindparam,
     cast,
@@ -24,7 +25,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
-from spendbook_skills.ledger.records import Record
+from spendbook_skills.ledger.digests import canonical
+from spendbook_skills.ledger.records import JsonText, Record
 from spendbook_skills.ledger.tables import Head
 
 WRITERS_ON_POSTGRESQL = 8
@@ -113,24 +115,39 @@ def lock_book(connection: Connection, book: str) -> Head:
     return Head(**row._mapping)
 
 
-def insert_rows(connection: Connection, records: Sequence[Record]) -> None:
-    connection.execute(records[0].table.insert(), [vars(record) for record in records])
-
-
-def replace_rows(connection: Connection, records: Sequence[Record]) -> None:
-    statement = _upsert(connection.dialect.name, records[0].table)
-    connection.execute(statement, [vars(record) for record in records])
+def insert_rows(
+    connection: Connection, records: Sequence[Record], *, replace: bool = False
+) -> None:
+    """Straight to the driver: SQLAlchemy would spend longer on each row than the database does."""
+    table = records[0].table
+    statement, values_of, json_places = _bulk_insert(connection.dialect, table, replace)
+    rows = []
+    for record in records:
+        row = list(values_of(vars(record)))
+        for place in json_places:
+            if row[place] is not None:
+                row[place] = canonical(row[place])
+        rows.append(tuple(row))
+    connection.exec_driver_sql(statement, rows)
 
 
 def _insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
-@cache
-def _upsert(dialect: str, table: Table) -> Insert:
-    insert = _insert(dialect, table)
-    changes = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+@lru_cache(maxsize=256)
+def _bulk_insert(
+    dialect: Dialect, table: Table, replace: bool
+) -> tuple[str, Callable[[dict[str, Any]], tuple[Any, ...]], list[int]]:
+    insert = _insert(dialect.name, table)
+    if replace:
+        changes = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+        insert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+    positional = type(dialect)(paramstyle="qmark" if dialect.name == "sqlite" else "format")  # type: ignore[call-arg]
+    names = table.columns.keys()
+    compiled = insert.compile(dialect=positional, column_keys=names)
+    json_places = [n for n, column in enumerate(table.columns) if isinstance(column.type, JsonText)]
+    return str(compiled), itemgetter(*names), json_places
 
 
 def json_member(

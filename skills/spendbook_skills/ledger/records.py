@@ -11,6 +11,7 @@ from sqlmodel import Field, SQLModel
 from spendbook_skills.ledger.digests import canonical
 
 METADATA = MetaData()
+_set = object.__setattr__
 
 # Byte order on both databases, so that pages and ties sort alike.
 TEXT = Text().with_variant(Text(collation="C"), "postgresql")
@@ -48,12 +49,20 @@ class Record(SQLModel):
     metadata = METADATA
     table: ClassVar[Table]
 
+    # A write makes a dozen records, and SQLModel's own ways to do that cost several times these.
+    def __new__(cls, **_: Any) -> Self:
+        return object.__new__(cls)
+
     def __init__(self, **values: Any) -> None:
-        # SQLModel's constructor serves ORM instances too and is several times slower.
         self.__pydantic_validator__.validate_python(values, self_instance=self)
 
     def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+        changed = object.__new__(type(self))
+        _set(changed, "__dict__", self.__dict__ | changes)
+        _set(changed, "__pydantic_fields_set__", self.__pydantic_fields_set__)
+        _set(changed, "__pydantic_extra__", None)
+        _set(changed, "__pydantic_private__", None)
+        return changed
 
     def content(self) -> dict[str, Any]:
         """What the journal hashes. Without nulls, so that a later column changes no hash."""

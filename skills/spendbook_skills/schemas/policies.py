@@ -4,6 +4,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
+from pydantic import StrictInt
+
 from spendbook_skills.schemas.base import (
     Input,
     Output,
@@ -62,6 +64,10 @@ class ListPoliciesRequest(Paged):
     """Show per-task limits for this task of `org_id`, in place of a new task."""
 
 
+Quantity = StrictInt | Dollars
+"""Strict, so that reading an answer back does not turn "5.00" into a count."""
+
+
 def format_amount(amount: Decimal | int) -> str:
     return f"${format_usd(amount)}" if isinstance(amount, Decimal) else f"{amount:,}"
 
@@ -75,11 +81,11 @@ class LimitView(Output):
     org_id: str
     limit: str
     """Such as `max_cost_usd_per_period`, or `parent_cost_usd` for a parent's hold."""
-    max: int | Dollars
-    spent: int | Dollars
-    held: int | Dollars
-    requested: int | Dollars | None
-    remaining: int | Dollars
+    max: Quantity
+    spent: Quantity
+    held: Quantity
+    requested: Quantity | None
+    remaining: Quantity
     """`max - spent - held`, after this request's effect. Negative past the cap."""
     percent_used: float
     resets_at: datetime | None

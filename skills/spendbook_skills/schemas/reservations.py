@@ -116,7 +116,10 @@ class ReservationView(SubjectView):
     def describe(self) -> str:
         amounts, verb = (self.reserved, "for") if self.state != "committed" else (self.spent, "at")
         cost = "" if amounts.cost_usd is None else f" {verb} {format_amount(amounts.cost_usd)}"
-        return f"Reservation {self.reservation_id}{cost} is {self.state.replace('_', ' ')}"
+        said = f"Reservation {self.reservation_id}{cost} is {self.state.replace('_', ' ')}"
+        if self.state != "committed" and self.spent.cost_usd:
+            return f"{said}, with {format_amount(self.spent.cost_usd)} spent"
+        return said
 
 
 class GetReservationResult(ReservationView, Result):
