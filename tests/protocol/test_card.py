@@ -4,7 +4,8 @@ import httpx
 from jsonschema import Draft202012Validator
 
 from spendbook.protocol.contracts import example
-from spendbook_skills.operations import OPERATIONS, RESERVATION_ID
+from spendbook_skills.operations import OPERATIONS
+from spendbook_skills.operations.budgets import RESERVATION_ID
 from tests.protocol.keys import new_caller
 
 

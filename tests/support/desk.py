@@ -8,6 +8,7 @@ from spendbook_skills.accounting.upkeep import open_ledger
 from spendbook_skills.accounting.verification import verify
 from spendbook_skills.dispatch.service import Service
 from spendbook_skills.ledger.ledger import Snapshot
+from spendbook_skills.ledger.vault import Vault
 from spendbook_skills.operations import OPERATIONS
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.periods import to_ms
@@ -36,7 +37,7 @@ class Desk:
     def __init__(self, database):
         self.clock = Clock()
         self.database = database
-        self.ledger = open_ledger(database, self.clock)
+        self.ledger = open_ledger(database, Vault(lambda: "secret-for-tests"), self.clock)
         self.service = Service("telemetry", OPERATIONS, self.ledger)
         self._runner = asyncio.Runner()
 

@@ -1,7 +1,9 @@
 """Whether a request fits: each limit that applies to it, and where that limit stands."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 from spendbook_skills.accounting.limits import Limit, Rule, rules_of
@@ -31,6 +33,9 @@ class Standing:
     key: CounterKey | None = None
     resets_at: int | None = None
     unpriced_events: int = 0
+    top_up: int = 0
+    id: str = ""
+    """Stands for this limit of this policy on this counter."""
 
     @property
     def fits(self) -> bool:
@@ -54,6 +59,9 @@ class Standing:
         near = self.rule is not None and reaches(wanted, self.rule.terms.warn_at_percent, self.max)
         return "approaching" if near else "ok"
 
+    def describe(self) -> str:
+        return self.view().describe()
+
     def view(self, *, granted: bool = False) -> LimitView:
         held = self.held + (self.requested or 0 if granted else 0)
         shown = to_dollars if self.unit == COST else int
@@ -73,23 +81,32 @@ class Standing:
             mode="enforce" if self.enforced else "observe",
             agent_id=self.key.agent_id if self.key else None,
             task_id=self.key.task_id if self.key else None,
+            top_up=shown(self.top_up) if self.top_up else None,
             unpriced_events=self.unpriced_events if self.unit == COST else 0,
         )
 
 
 def reaches(amount: int, percent: float, whole: int) -> bool:
-    return amount * 100 >= Decimal(str(percent)) * whole
+    numerator, denominator = _ratio(percent)
+    return amount * 100 * denominator >= numerator * whole
+
+
+@lru_cache(maxsize=1024)
+def _ratio(percent: float) -> tuple[int, int]:
+    return Decimal(str(percent)).as_integer_ratio()
 
 
 def standing_of(
     book: Book, rule: Rule, limit: Limit, key: CounterKey, requested: int | None = None
 ) -> Standing:
     counter = counter_at(book, key)
+    id = f"{rule.policy.id}:{limit.name}:{key.id}"
+    top_up = rule.top_up(id, book.now)
     return Standing(
         rule.policy.org_id,
         limit.name,
         limit.unit,
-        limit.max,
+        limit.max + top_up,
         counter.spent[limit.unit],
         counter.held[limit.unit],
         requested,
@@ -97,13 +114,15 @@ def standing_of(
         key,
         limit.series.resets_at(key),
         counter.unpriced_events,
+        top_up,
+        id,
     )
 
 
 def standings(book: Book, request: Reservation) -> list[Standing]:
     """In each unit: the nearest live hold above the request, and the limits it does not cover."""
     lineage = lineage_of(book, request)
-    holder_depths = [_holder_depth(lineage, unit) for unit in UNITS]
+    holder_depths = [holder_depth(lineage, unit) for unit in UNITS]
     applying = [
         (rule, limit, key)
         for rule in rules_of(book).near(lineage)
@@ -120,7 +139,17 @@ def standings(book: Book, request: Reservation) -> list[Standing]:
     ] + [standing_of(book, rule, limit, key, asked[limit.unit]) for rule, limit, key in applying]
 
 
-def _holder_depth(lineage: list[Reservation], unit: int) -> int:
+def obstacle(book: Book, asked: Reservation, limits: Sequence[Standing]) -> str | None:
+    """Why a request cannot be held. The first that applies is the one given."""
+    if asked.parent_id and book.require(Reservation, asked.parent_id).state != "held":
+        return "parent_not_held"
+    for limit in limits:
+        if limit.blocks:
+            return "limit_exceeded" if limit.rule else "parent_exceeded"
+    return None
+
+
+def holder_depth(lineage: list[Reservation], unit: int) -> int:
     holding = (
         depth
         for depth, ancestor in enumerate(lineage[:-1])

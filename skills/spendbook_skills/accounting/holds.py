@@ -1,17 +1,12 @@
 """Changing a reservation, with everything that follows from the change, and who may."""
 
-from sqlalchemy import func, select
-
 from spendbook_skills.accounting import figures
 from spendbook_skills.accounting.postings import attribution, move_hold, post, require_room
 from spendbook_skills.ledger.amounts import NOTHING, columns
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.journal import SYSTEM, Note
 from spendbook_skills.ledger.tables import Posting, Reservation
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import forbidden, not_found
-
-_table = Reservation.table
 
 
 def revise(book: Book, after: Reservation) -> Reservation:
@@ -58,21 +53,6 @@ def grant(book: Book, reservation: Reservation) -> Reservation:
 
 def end(book: Book, reservation: Reservation, state: str, reason: str | None = None) -> Reservation:
     return revise(book, reservation.but(state=state, reason=reason, ended_at=book.now))
-
-
-def expire_due(book: Book) -> None:
-    """End the holds whose time is up. Runs before anything else looks at a book."""
-    if book.head.next_deadline is None or book.now < book.head.next_deadline:
-        return
-    is_open = _table.c.book == book.name, _table.c.ended_at.is_(None)
-    due = select(_table).where(*is_open, _table.c.expires_at <= book.now)
-    for stale in book.select(Reservation, due.order_by(_table.c.expires_at, _table.c.id)):
-        # A child's expiry may have changed its parent.
-        reservation = book.require(Reservation, stale.id)
-        end(book, reservation, "expired")
-        book.seal(Note("expire", SYSTEM, reservation.org_id, reservation.id))
-    upcoming = select(func.min(_table.c.expires_at)).where(*is_open, _table.c.expires_at > book.now)
-    book.head = book.head.but(next_deadline=book.connection.execute(upcoming).scalar())
 
 
 def owns(caller: Caller, reservation: Reservation) -> bool:

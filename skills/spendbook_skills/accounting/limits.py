@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from sqlalchemy import select
-
 from spendbook_skills.accounting.series import Lineage, Series
 from spendbook_skills.ledger.amounts import COMPUTE, COST, TOKENS
 from spendbook_skills.ledger.book import Book
@@ -66,6 +64,13 @@ class Rule:
     def series(self) -> set[Series]:
         return {limit.series for limit in self.limits}
 
+    def top_up(self, limit_id: str, now: int) -> int:
+        return sum(
+            one["amount"]
+            for one in self.policy.top_ups or ()
+            if one["limit"] == limit_id and (one["until"] is None or now < one["until"])
+        )
+
     def _series(self, *, per_task: bool) -> Series:
         terms = self.terms
         return Series(
@@ -87,7 +92,11 @@ class Rules:
         self.all = list(rules)
         self.series = {series for rule in self.all for series in rule.series}
         self._by_owner: defaultdict[tuple[str, str | None], list[Rule]] = defaultdict(list)
+        self.counting: defaultdict[str, list[tuple[Rule, Limit]]] = defaultdict(list)
+        """By the id of their series."""
         for rule in self.all:
+            for limit in rule.limits:
+                self.counting[limit.series.id].append((rule, limit))
             self._by_owner[rule.policy.org_id, rule.terms.agent_id].append(rule)
 
     def near(self, lineage: Lineage) -> Iterator[Rule]:
@@ -112,16 +121,16 @@ def rules_of(book: Book) -> Rules:
         return _NO_RULES
     known = _parsed.get(book.name)
     if known is None or known[0] != stamp:
-        table = Policy.table
-        query = (
-            select(table).where(table.c.book == book.name).order_by(table.c.org_id, table.c.name)
-        )
-        in_force = (policy for policy in book.select(Policy, query) if policy.terms is not None)
+        policies = sorted(book.where(Policy), key=lambda policy: (policy.org_id, policy.name))
+        in_force = (policy for policy in policies if policy.terms is not None)
         known = _parsed[book.name] = stamp, Rules(map(Rule.of, in_force))
     return known[1]
 
 
+def rules_matching(book: Book, lineage: Lineage) -> list[Rule]:
+    return [rule for rule in rules_of(book).near(lineage) if any(map(rule.scope.matches, lineage))]
+
+
 def put_policy(book: Book, policy: Policy) -> None:
-    """Only for a job that runs alone: `rules_of` sees a new policy once it is flushed."""
     book.put(policy)
     book.head = book.head.but(rules_stamp=new_id("rules", book.now))

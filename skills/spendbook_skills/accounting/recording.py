@@ -101,6 +101,8 @@ def _identity(book: Book, caller: Caller, event: Event, span_id: str) -> str:
 def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEvent:
     above = holds.usable(book, caller, event.reservation_id) if event.reservation_id else None
     org_id = holds.org_beneath(caller, event.org_id, above)
+    if above and above.state == "pending_approval":
+        above = None  # Its period is not fixed until it is admitted.
     if book_of(org_id) != book.name:
         raise invalid("org_id", f"this event's reservation belongs to {book.name}")
     at = event.timestamp_ms or book.now

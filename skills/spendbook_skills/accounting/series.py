@@ -32,6 +32,10 @@ class CounterKey(NamedTuple):
     def id(self) -> str:
         return _counter_id(*self)
 
+    @classmethod
+    def of(cls, counter: Counter) -> "CounterKey":
+        return cls(*(getattr(counter, name) for name in cls._fields))
+
     def empty_counter(self, book: str) -> Counter:
         return Counter(id=self.id, book=book, **self._asdict())
 

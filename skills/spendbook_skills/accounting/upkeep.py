@@ -1,21 +1,43 @@
-"""Opening a ledger, and recording what time does to books that nobody is writing to."""
+"""Opening a ledger, and recording what time does to its books."""
 
 import asyncio
 from collections.abc import Callable
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from spendbook_skills.accounting.holds import expire_due
+from spendbook_skills.accounting import approvals, holds
+from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.database import Database
+from spendbook_skills.ledger.journal import SYSTEM, Note
 from spendbook_skills.ledger.ledger import Ledger, wall_clock
 from spendbook_skills.ledger.migrations import migrate
-from spendbook_skills.ledger.tables import Head
+from spendbook_skills.ledger.tables import Head, Reservation
+from spendbook_skills.ledger.vault import Vault
 from spendbook_skills.ledger.writer import Job
 
 
-def open_ledger(database: Database, clock: Callable[[], int] = wall_clock) -> Ledger:
+def open_ledger(database: Database, vault: Vault, clock: Callable[[], int] = wall_clock) -> Ledger:
     migrate(database)
-    return Ledger(database, expire_due, clock)
+    return Ledger(database, vault, expire_due, clock)
+
+
+def expire_due(book: Book) -> None:
+    """End the holds and the waits whose time is up. Runs before anything else looks at a book."""
+    if book.head.next_deadline is None or book.now < book.head.next_deadline:
+        return
+    table = Reservation.table
+    is_open = table.c.book == book.name, table.c.ended_at.is_(None)
+    due = select(table).where(*is_open, table.c.expires_at <= book.now)
+    for stale in book.select(Reservation, due.order_by(table.c.expires_at, table.c.id)):
+        # A child's expiry may have changed its parent.
+        reservation = book.require(Reservation, stale.id)
+        if reservation.state == "pending_approval":
+            approvals.time_out(book, reservation)
+        else:
+            holds.end(book, reservation, "expired")
+        book.seal(Note("expire", SYSTEM, reservation.org_id, reservation.id))
+    upcoming = select(func.min(table.c.expires_at)).where(*is_open, table.c.expires_at > book.now)
+    book.head = book.head.but(next_deadline=book.connection.execute(upcoming).scalar())
 
 
 async def record_expiries(ledger: Ledger) -> None:

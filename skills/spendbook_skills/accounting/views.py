@@ -6,7 +6,8 @@ from spendbook_skills.accounting import figures
 from spendbook_skills.accounting.recording import measure_of
 from spendbook_skills.ledger.amounts import Amounts, Stated
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.tables import Amendment, Reservation, StoredEvent
+from spendbook_skills.ledger.tables import Amendment, Escalation, Reservation, StoredEvent
+from spendbook_skills.schemas.escalations import EscalationView
 from spendbook_skills.schemas.events import EventView
 from spendbook_skills.schemas.money import to_dollars, to_nanos
 from spendbook_skills.schemas.periods import to_datetime
@@ -36,6 +37,7 @@ def reservation_fields(reservation: Reservation) -> dict[str, Any]:
         "parent_reservation_id": reservation.parent_id,
         "state": reservation.state,
         "reason": reservation.reason,
+        "escalation_id": reservation.escalation_id,
         "created_at": to_datetime(reservation.created_at),
         "expires_at": to_datetime(reservation.expires_at),
         "reserved": amounts_view(reservation.reserved),
@@ -64,3 +66,12 @@ def event_view(book: Book, event: StoredEvent) -> EventView:
         "metadata": event.attributes,
     }
     return EventView(**vars(event) | fields)
+
+
+def escalation_view(escalation: Escalation) -> EscalationView:
+    fields: dict[str, Any] = {
+        "delivered": bool(escalation.remote_task_id or escalation.response),
+        "created_at": to_datetime(escalation.created_at),
+        "expires_at": to_datetime(escalation.expires_at),
+    }
+    return EscalationView(**vars(escalation) | fields)

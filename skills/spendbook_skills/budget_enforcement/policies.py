@@ -74,7 +74,8 @@ async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
     def decide(book: Book) -> Outcome:
         policy = book.get(Policy, draft.id)
         if policy is None or policy.terms != terms:
-            policy = draft.but(version=policy.version + 1 if policy else 1, updated_at=book.now)
+            carried = {"version": policy.version + 1, "top_ups": policy.top_ups} if policy else {}
+            policy = draft.but(updated_at=book.now, **carried)
             _replace(book, policy, history)
         result = PolicyResult(**_policy_fields(book, Rule.of(policy)), warnings=warnings)
         details = {"name": policy.name, "version": policy.version, **terms}
@@ -98,7 +99,10 @@ async def delete_policy(call: Call, request: PolicyName) -> Answer:
         if policy is None or policy.terms is None:
             raise not_found("name", f"{org_id} has no policy {request.name!r}")
         result = PolicyResult(**_policy_fields(book, Rule.of(policy)), deleted=True)
-        _replace(book, policy.but(terms=None, updated_at=book.now, updated_by=call.caller.id))
+        _replace(
+            book,
+            policy.but(terms=None, top_ups=None, updated_at=book.now, updated_by=call.caller.id),
+        )
         return Outcome(result, org_id, policy.id, details={"name": policy.name})
 
     return await call.write(book_of(org_id), decide, weight=ALONE)
@@ -152,7 +156,9 @@ def _doubts(rule: Rule, snapshot: Snapshot) -> list[str]:
         )
         for table, more in sources
     )
-    doubts = [] if rule.limits else ["This policy sets no limit"]
+    terms = rule.terms
+    asks = terms.escalate_when or terms.require_approval_for or terms.declared_capabilities
+    doubts = [] if rule.limits or asks else ["This policy sets no limit"]
     if not any(snapshot.connection.execute(search.limit(1)).first() for search in searches):
         doubts.append("No key or spend matches this policy yet; check the names in it")
     return doubts

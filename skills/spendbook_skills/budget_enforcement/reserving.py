@@ -3,22 +3,29 @@
 from functools import partial
 from math import ceil
 
-from spendbook_skills.accounting import holds
-from spendbook_skills.accounting.admission import Standing, standings
-from spendbook_skills.accounting.postings import lineage_of, series_near
+from spendbook_skills.accounting import approvals, escalations, holds, notices
+from spendbook_skills.accounting.admission import Standing, obstacle, standings
+from spendbook_skills.accounting.concerns import (
+    Concern,
+    broken_limits,
+    question_about,
+    tripped_rules,
+)
+from spendbook_skills.accounting.postings import attribution, lineage_of, series_near
 from spendbook_skills.accounting.series import task_of
 from spendbook_skills.accounting.views import reservation_fields, stated_in
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.ledger.amounts import COST, Stated, columns
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.digests import new_id
-from spendbook_skills.ledger.tables import Counter, Reservation, Task
+from spendbook_skills.ledger.digests import derived_id, new_id
+from spendbook_skills.ledger.tables import Check, Counter, Escalation, Reservation, Task
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.orgs import book_of
 from spendbook_skills.schemas.periods import SECOND
 from spendbook_skills.schemas.reservations import (
     DEPTH_MAX,
+    Action,
     BudgetCheckRequest,
     BudgetCheckResult,
     Plan,
@@ -26,9 +33,9 @@ from spendbook_skills.schemas.reservations import (
     ReserveResult,
 )
 from spendbook_skills.schemas.subjects import subject_of
-from spendbook_skills.schemas.tasks import TaskState
 
 _INHERITED = ("agent_id", "goal_id", "trace_id", "billing_account")
+_PARENT_DECIDES = "Nothing was escalated: no approval widens a parent's hold; reserve without it"
 
 
 async def budget_check(call: Call, request: BudgetCheckRequest) -> Answer:
@@ -37,21 +44,57 @@ async def budget_check(call: Call, request: BudgetCheckRequest) -> Answer:
     def decide(book: Book) -> Outcome:
         planned = _placed(book, call.caller, request, draft)
         limits = standings(book, planned)
-        exceeded = _obstacle(book, planned, limits) is not None
+        concerns, warnings = _concerns(book, planned, limits, request)
+        exceeded = obstacle(book, planned, limits) is not None
         approaching = any(limit.status != "ok" for limit in limits)
+        action: Action = (
+            "escalate" if exceeded or concerns else "warn" if approaching else "proceed"
+        )
         result = BudgetCheckResult(
-            recommended_action="escalate" if exceeded else "warn" if approaching else "proceed",
+            recommended_action=action,
             exceeded=exceeded,
             approaching=approaching,
             limits=[limit.view() for limit in limits],
-            warnings=_observations(limits),
+            needs_approval=[concern.describe() for concern in concerns],
+            warnings=warnings,
         )
         if _needs_an_amount(planned, limits):
             result.warnings.append(f"{planned.model!r} has no price, so its cost was not checked")
-        details = _asked(request) | {"recommended_action": result.recommended_action}
+        if request.escalate and action == "escalate":
+            _escalate_check(book, planned, broken_limits(limits) + concerns, request, result)
+        check = Check(
+            book=book.name,
+            reservation_id=planned.parent_id,
+            recommended_action=action,
+            escalation_id=result.escalation_id,
+            **attribution(planned) | columns("", planned.reserved),
+        )
+        book.append([check])
+        details = _asked(request) | {"recommended_action": action}
         return Outcome(result, planned.org_id, details=details)
 
     return await call.write(await _book(call, request), decide, preload=partial(_preload, draft))
+
+
+def _escalate_check(
+    book: Book,
+    planned: Reservation,
+    concerns: list[Concern],
+    request: Plan,
+    result: BudgetCheckResult,
+) -> None:
+    if not concerns:
+        result.warnings.append(_PARENT_DECIDES)
+        return
+    queue = derived_id("check", concerns[0].queue(planned))
+    causes = [concern.limit.id if concern.limit else concern.cause for concern in concerns]
+    task = planned.task_id or planned.trace_id or planned.id
+    id = derived_id(queue, causes, planned.org_id, planned.agent_id, task, planned.reserved)
+    if book.get(Escalation, id) is None and escalations.is_full(book, queue):
+        result.warnings.append("Nothing was escalated: too many checks already wait on this limit")
+        return
+    question = question_about(book, "check", planned, concerns, request.confidence)
+    result.escalation_id = notices.offer_top_up(book, id, question, queue).escalation_id
 
 
 async def reserve(call: Call, request: ReserveRequest) -> Answer:
@@ -62,26 +105,54 @@ async def reserve(call: Call, request: ReserveRequest) -> Answer:
         limits = standings(book, asked)
         if _needs_an_amount(asked, limits):
             raise invalid("cost_usd", f"{asked.model!r} has no price: state an amount to hold")
-        warnings = _observations(limits)
+        concerns, warnings = _concerns(book, asked, limits, request)
         if request.task_id not in (None, asked.task_id):
             warnings.append(f"A child belongs to its parent's task, {asked.task_id!r}")
         book.put(asked)
-        if reason := _obstacle(book, asked, limits):
-            reservation = holds.end(book, asked, "denied", reason)
-            views = [limit.view() for limit in limits if limit.blocks]
-        else:
-            reservation = holds.grant(book, asked)
-            views = [limit.view(granted=True) for limit in limits]
+        reservation = _admit(call, book, asked, limits, concerns, request)
+        if request.escalate and reservation.reason == "parent_exceeded":
+            warnings.append(_PARENT_DECIDES)
+        shown = [limit for limit in limits if limit.blocks or reservation.state != "denied"]
+        views = [limit.view(granted=reservation.granted) for limit in shown]
         return Outcome(
             ReserveResult(**reservation_fields(reservation), limits=views, warnings=warnings),
             reservation.org_id,
             reservation.id,
-            TaskState.REJECTED if reason else TaskState.COMPLETED,
+            approvals.task_state(reservation),
             _asked(request) | {"state": reservation.state},
         )
 
     book_name = await _book(call, request)
     return await call.write(book_name, decide, preload=partial(_preload, draft), present=_present)
+
+
+def _admit(
+    call: Call,
+    book: Book,
+    asked: Reservation,
+    limits: list[Standing],
+    concerns: list[Concern],
+    request: Plan,
+) -> Reservation:
+    """Hold it, deny it, or have it wait for a person."""
+    reason = obstacle(book, asked, limits)
+    if reason == "limit_exceeded" and request.escalate:
+        reason, concerns = None, broken_limits(limits) + concerns
+    if concerns and not reason:
+        queue = concerns[0].queue(asked)
+        if not escalations.is_full(book, queue):
+            details = {"reservation_id": asked.id, "requested_by": call.caller.id}
+            question = question_about(
+                book, "approval", asked, concerns, request.confidence, **details
+            )
+            return approvals.wait(book, asked, question, queue, call.task_id)
+        reason = "too_many_waiting"
+    notices.note_request(book, asked, limits)
+    return holds.end(book, asked, "denied", reason) if reason else holds.grant(book, asked)
+
+
+def cancel_waiting(book: Book, task: Task) -> str:
+    return approvals.withdraw(book, book.require(Reservation, task.record_id or "")).org_id
 
 
 def _present(book: Book, task: Task) -> ReserveResult:
@@ -133,6 +204,8 @@ def _placed(
     if draft.parent_id is None:
         return placed
     parent = holds.require_usable(book, caller, draft.parent_id, "parent_reservation_id")
+    if parent.state == "pending_approval":
+        raise invalid("parent_reservation_id", "it still waits for approval")
     if len(lineage_of(book, parent)) >= DEPTH_MAX:
         raise invalid("parent_reservation_id", f"reservations nest at most {DEPTH_MAX} deep")
     return placed.but(
@@ -143,27 +216,23 @@ def _placed(
     )
 
 
-def _obstacle(book: Book, asked: Reservation, limits: list[Standing]) -> str | None:
-    """Why a request cannot be held. The first that applies is the one given."""
-    if asked.parent_id and book.require(Reservation, asked.parent_id).state != "held":
-        return "parent_not_held"
-    for limit in limits:
-        if limit.blocks:
-            return "limit_exceeded" if limit.rule else "parent_exceeded"
-    return None
-
-
 def _needs_an_amount(asked: Reservation, limits: list[Standing]) -> bool:
     unpriced = asked.model is not None and asked.reserved_cost is None
     return unpriced and any(limit.unit == COST and limit.enforced for limit in limits)
 
 
-def _observations(limits: list[Standing]) -> list[str]:
-    return [
-        f"Would be denied if enforced: {limit.view().describe()}"
+def _concerns(
+    book: Book, asked: Reservation, limits: list[Standing], request: Plan
+) -> tuple[list[Concern], list[str]]:
+    """Why it needs a person, and warnings of what policies that only observe would do."""
+    tripped = tripped_rules(book, asked, limits, request.confidence)
+    observed = [one for one in tripped if one.rule.terms.mode == "observe"]
+    warnings = [
+        f"Would be denied if enforced: {limit.describe()}"
         for limit in limits
         if not limit.fits and not limit.enforced
-    ]
+    ] + [f"Would wait for approval if enforced. {one.describe()}" for one in observed]
+    return [one for one in tripped if one.rule.terms.mode == "enforce"], warnings
 
 
 def _asked(request: Plan) -> dict[str, object]:

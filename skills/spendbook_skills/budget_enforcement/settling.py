@@ -5,7 +5,7 @@ from math import ceil
 
 from sqlalchemy import case, select
 
-from spendbook_skills.accounting import figures, holds
+from spendbook_skills.accounting import approvals, figures, holds
 from spendbook_skills.accounting.recording import record_events
 from spendbook_skills.accounting.views import reservation_fields, stated_in
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
@@ -36,6 +36,8 @@ _POINTERS = {"usage_pointer", "evidence_hash", "context_pointer"}
 
 async def commit(call: Call, request: CommitRequest) -> Answer:
     def settle(book: Book, reservation: Reservation) -> Outcome:
+        if reservation.state == "pending_approval":
+            approvals.withdraw(book, reservation)
         warnings = _record_events(call, book, request)
         reservation = book.require(Reservation, reservation.id)
         if reservation.committed_at is None:
@@ -95,6 +97,8 @@ async def release(call: Call, request: ReservationName) -> Answer:
     def let_go(book: Book, reservation: Reservation) -> Outcome:
         if reservation.ended_at is not None:
             return _outcome(reservation, request, [f"It was already {reservation.state}"])
+        if reservation.state == "pending_approval":
+            return _outcome(approvals.withdraw(book, reservation), request)
         return _outcome(holds.end(book, reservation, "released"), request)
 
     return await _change(call, request, let_go)
@@ -173,7 +177,8 @@ def list_reservations(
     conditions += equal_to(table, parent_id=request.parent_reservation_id)
     if request.state:
         overdue = table.c.ended_at.is_(None) & (table.c.expires_at <= snapshot.now)
-        conditions.append(case((overdue, "expired"), else_=table.c.state) == request.state)
+        lapsed = case((table.c.state == "held", "expired"), else_="denied")
+        conditions.append(case((overdue, lapsed), else_=table.c.state) == request.state)
     stored, cursor = page(
         lambda query: load(snapshot.connection, Reservation, query),
         select(table).where(*conditions),

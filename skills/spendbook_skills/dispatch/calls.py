@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from spendbook_skills.accounting import notices
 from spendbook_skills.ledger.book import Book, find
 from spendbook_skills.ledger.digests import derived_id
 from spendbook_skills.ledger.journal import Note
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
 from spendbook_skills.ledger.records import Keyed
-from spendbook_skills.ledger.tables import Entry, StoredEvent, Task
+from spendbook_skills.ledger.tables import Entry, PushConfig, StoredEvent, Task
+from spendbook_skills.ledger.tasks import push
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import Receipt, Recorded, Result
@@ -55,6 +57,8 @@ class Call:
     request_id: str
     context_id: str | None
     fingerprint: str
+    push_config: Callable[[Task], PushConfig] | None = None
+    """Where the caller wants to hear of the task, stored with it so that no change is missed."""
 
     @property
     def ledger(self) -> Ledger:
@@ -104,9 +108,12 @@ class Call:
                 return self._repeat(book, earlier, present)
             outcome = decide(book)
             result = outcome.result
-            result.receipt = receipt_for(book.seal(self.note(outcome)))
+            result.receipt = receipt_for(notices.seal(book, self.note(outcome)))
             task = self.task(book, self.task_id, outcome.state, result.as_data(), result.summary())
             book.put(task := task.but(record_id=outcome.record_id) if outcome.record_id else task)
+            if self.push_config:
+                book.put(config := self.push_config(task))
+                push(book, config, task)
             return Answer.of(task)
 
         return await self.ledger.write(book_name, Job(once, want, weight))

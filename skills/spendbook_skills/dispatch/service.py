@@ -6,11 +6,16 @@ from typing import Any
 
 from spendbook_skills.dispatch.calls import Answer, Call
 from spendbook_skills.dispatch.payloads import fingerprint
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.journal import Note
 from spendbook_skills.ledger.ledger import Ledger
+from spendbook_skills.ledger.tables import PushConfig, Task
 from spendbook_skills.ledger.tasks import TaskShelf
+from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.access import Caller, Role
 from spendbook_skills.schemas.base import Recorded, Request, Result, nearest, parse
 from spendbook_skills.schemas.errors import Refusal, forbidden, invalid
+from spendbook_skills.schemas.tasks import WAITING
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Operation:
     example: dict[str, Any]
     example_stands_alone: bool = True
     """False when the example names a record that has to exist first."""
+    cancel: Callable[[Book, Task], str] | None = None
+    """For an operation whose task can wait: ends that task, and returns its record's org."""
 
     @property
     def leaves_record(self) -> bool:
@@ -56,12 +63,13 @@ class Service:
         payload: dict[str, Any] | Refusal,
         request_id: str,
         context_id: str | None = None,
+        push_config: Callable[[Task], PushConfig] | None = None,
     ) -> Answer:
         """Answer one request, or record why it could not even be read. Raises only Unavailable.
 
         `request_id` is the one to use if the payload has none.
         """
-        call = Call(self, caller, "unknown", request_id, context_id, fingerprint="")
+        call = Call(self, caller, "unknown", request_id, context_id, "", push_config)
         try:
             if isinstance(payload, Refusal):
                 raise payload
@@ -76,6 +84,19 @@ class Service:
             return await operation.function(call, request)
         except Refusal as refusal:
             return await call.refuse(refusal)
+
+    async def cancel(self, task: Task) -> Task | None:
+        """Cancel a task for its owner. None if it had already ended."""
+
+        def withdraw(book: Book) -> Task | None:
+            present = book.require(Task, task.id)
+            cancel = self.operations[task.operation].cancel if present.state in WAITING else None
+            if cancel is None:
+                return None
+            book.seal(Note("cancel", task.owner, cancel(book, present), task.record_id))
+            return book.require(Task, task.id)
+
+        return await self.ledger.write(task.book, Job(withdraw))
 
     def _operation(self, name: object) -> Operation:
         if not isinstance(name, str):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, Table, bindparam, select
+from sqlalchemy import Connection, Executable, Select, Table, bindparam, delete, select
 
 from spendbook_skills.ledger.database import insert_rows
 from spendbook_skills.ledger.journal import Note, entry_for
@@ -17,6 +17,7 @@ from spendbook_skills.schemas.orgs import ancestry
 FoundT = TypeVar("FoundT", bound=Keyed | StoredEvent)
 
 _IDS_PER_QUERY = 5000
+_REMOVED = False  # Unlike None, which only says that a row was not found.
 
 
 @cache
@@ -25,7 +26,7 @@ def _by_ids(table: Table) -> Select[Any]:
 
 
 def load(
-    connection: Connection, kind: type[RecordT], query: Executable, **values: Any
+    connection: Connection, kind: type[RecordT], query: Executable, /, **values: Any
 ) -> list[RecordT]:
     result = connection.execute(query, values)
     names = tuple(result.keys())
@@ -64,7 +65,7 @@ class Book:
                 self.select(kind, _by_ids(kind.table), ids=ids[start : start + _IDS_PER_QUERY])
             for wanted in ids:
                 rows.setdefault(wanted, None)
-        found: FoundT | None = rows[id]
+        found: FoundT | None = rows[id] or None
         return found
 
     def require(self, kind: type[FoundT], id: str) -> FoundT:
@@ -74,7 +75,7 @@ class Book:
             raise LookupError(f"{kind.table.name} has lost its row {id}")
         return found
 
-    def select(self, kind: type[FoundT], query: Executable, **values: Any) -> list[FoundT]:
+    def select(self, kind: type[FoundT], query: Executable, /, **values: Any) -> list[FoundT]:
         """The present versions of the stored rows that a query finds. It sees no unflushed row."""
         rows = self._rows[kind]
         found = load(self.connection, kind, query, **values)
@@ -82,9 +83,9 @@ class Book:
         for record in found:
             if rows.get(record.id) is None:
                 rows[record.id] = record
-        return [rows[record.id] for record in found]
+        return [rows[record.id] for record in found if rows[record.id]]
 
-    def where(self, kind: type[FoundT], **values: object) -> list[FoundT]:
+    def where(self, kind: type[FoundT], /, **values: object) -> list[FoundT]:
         """The book's rows that have these values now, flushed or not."""
         table = kind.table
         self.select(kind, select(table).filter_by(book=self.name, **values))
@@ -104,6 +105,17 @@ class Book:
                 self._remember(fact)
         self._written.extend(facts)
         self.head = self.head.but(facts=self.head.facts + len(facts))
+
+    def remove(self, record: Keyed) -> None:
+        """Only for rows that the journal does not cover."""
+        rows, table = self._rows[type(record)], record.table
+        self._undo.append(partial(rows.__setitem__, record.id, rows[record.id]))
+        rows[record.id] = _REMOVED
+        self.defer(delete(table).where(table.c.id == record.id))
+
+    def unsealed(self, kind: type[RecordT]) -> list[RecordT]:
+        """What the present write has written so far, in order."""
+        return [record for record in self._written[self._unsealed :] if type(record) is kind]
 
     def defer(self, statement: Executable) -> None:
         """Run a statement after the rows are written."""

@@ -1,5 +1,6 @@
 """Bearer keys. Only their hashes are stored."""
 
+import math
 import secrets
 import time
 from functools import partial
@@ -117,6 +118,12 @@ class Keyring:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._recent: dict[str, tuple[Caller, float]] = {}
+
+    def lend(self, caller: Caller) -> str:
+        """A secret for this process's own use. It is stored nowhere."""
+        secret = new_secret()
+        self._recent[digest(secret)] = caller, math.inf
+        return secret
 
     async def identify(self, secret: str) -> Caller | None:
         secret_hash, now = digest(secret), time.monotonic()

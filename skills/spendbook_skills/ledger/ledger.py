@@ -14,6 +14,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.database import READERS, Database
 from spendbook_skills.ledger.tables import Head
+from spendbook_skills.ledger.vault import Vault
 from spendbook_skills.ledger.writer import Job, Writer
 from spendbook_skills.schemas.errors import Unavailable
 
@@ -51,11 +52,13 @@ class Ledger:
     def __init__(
         self,
         database: Database,
+        vault: Vault,
         catch_up: Callable[[Book], None],
         clock: Callable[[], int] = wall_clock,
     ) -> None:
         """`catch_up` applies what time has done to a book since its last write."""
         self.database = database
+        self.vault = vault
         self.clock = clock
         self._catch_up = catch_up
         self._writer = Writer(database, clock, catch_up)

@@ -4,7 +4,17 @@ import json
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from sqlalchemy import BigInteger, CheckConstraint, Dialect, MetaData, Table, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    CheckConstraint,
+    Dialect,
+    Index,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
 from sqlalchemy.schema import SchemaItem
 from sqlmodel import Field, SQLModel
 
@@ -120,3 +130,7 @@ def never_negative(name: str, *prefixes: str) -> CheckConstraint:
     units = ("cost", "tokens", "compute_ms")
     rule = " AND ".join(f"{prefix}{unit} >= 0" for prefix in prefixes for unit in units)
     return CheckConstraint(rule, name=f"{name}_never_negative")
+
+
+def partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))

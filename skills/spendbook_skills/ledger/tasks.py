@@ -1,17 +1,20 @@
-"""Reading tasks, and retiring them when their retention ends."""
+"""Reading tasks, moving them on, and retiring them when their retention ends."""
 
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 
+from spendbook_skills.ledger import outbox
 from spendbook_skills.ledger.book import Book, find, load
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
 from spendbook_skills.ledger.queries import equal_to, page
-from spendbook_skills.ledger.tables import Key, Task
+from spendbook_skills.ledger.tables import PushConfig, Task
 from spendbook_skills.ledger.writer import Job
-from spendbook_skills.schemas.base import Paged
-from spendbook_skills.schemas.tasks import WAITING
+from spendbook_skills.schemas.base import Paged, Result
+from spendbook_skills.schemas.tasks import WAITING, TaskState
+
+PUSH_LETTER_KIND = "push"
 
 _RETIRED_PER_COMMIT = 1000
 
@@ -55,18 +58,54 @@ class TaskShelf:
         return tasks, cursor, snapshot.connection.execute(count).scalar_one()
 
 
+def advance_task(book: Book, task: Task, state: TaskState, result: Result) -> Task:
+    """Give a waiting task a new state, and tell whoever asked to hear of it."""
+    task = task.but(
+        state=state.value,
+        result=result.as_data(),
+        summary=result.summary(),
+        updated_at=max(book.now, task.updated_at + 1),  # Watchers know a change by this.
+    )
+    book.put(task)
+    for config in book.where(PushConfig, task_id=task.id):
+        push(book, config, task)
+    return task
+
+
+def push(book: Book, config: PushConfig, task: Task) -> None:
+    outbox.send(book, PUSH_LETTER_KIND, config.id, {"config": config.id, "task": vars(task)})
+
+
 async def retire_tasks(ledger: Ledger, finished_before: int) -> None:
     """Drop old tasks' results. Their rows stay, so that their requests never run again."""
-    # Naming the owners lets the one index on tasks serve this query too.
-    owners = _tasks.c.owner.in_(select(Key.table.c.id))
-    due = (
+    # Owner by owner, so that the one index on tasks serves this too.
+    owner: str | None = ""
+    while (owner := await ledger.read(partial(_owner_after, owner))) is not None:
+        while due := await ledger.read(partial(_due, owner, finished_before)):
+            for name, ids in due.items():
+                await ledger.write(name, Job(partial(_retire, ids)))
+
+
+def _owner_after(owner: str | None, snapshot: Snapshot) -> str | None:
+    query = select(func.min(_tasks.c.owner)).where(_retained, _tasks.c.owner > owner)
+    following: str | None = snapshot.connection.scalar(query)
+    return following
+
+
+def _due(owner: str, finished_before: int, snapshot: Snapshot) -> dict[str, list[str]]:
+    """Ids by book."""
+    query = (
         select(_tasks.c.book, _tasks.c.id)
-        .where(owners, _retained, _tasks.c.updated_at < finished_before)
+        .where(_tasks.c.owner == owner, _retained, _tasks.c.updated_at < finished_before)
         .where(_tasks.c.state.not_in(WAITING))
         .limit(_RETIRED_PER_COMMIT)
     )
-    while rows := await ledger.read(lambda snapshot: snapshot.connection.execute(due).all()):
-        for name in {row.book for row in rows}:
-            ids = [row.id for row in rows if row.book == name]
-            clear = update(_tasks).where(_tasks.c.id.in_(ids)).values(result=None, summary=None)
-            await ledger.write(name, Job(partial(Book.defer, statement=clear)))
+    due: dict[str, list[str]] = {}
+    for book, id in snapshot.connection.execute(query):
+        due.setdefault(book, []).append(id)
+    return due
+
+
+def _retire(ids: list[str], book: Book) -> None:
+    book.defer(update(_tasks).where(_tasks.c.id.in_(ids)).values(result=None, summary=None))
+    book.defer(delete(PushConfig.table).where(PushConfig.table.c.task_id.in_(ids)))

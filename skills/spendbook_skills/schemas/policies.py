@@ -2,9 +2,9 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import StrictInt
+from pydantic import Field, StrictInt
 
 from spendbook_skills.schemas.base import (
     Input,
@@ -15,12 +15,24 @@ from spendbook_skills.schemas.base import (
     Request,
     counted,
 )
+from spendbook_skills.schemas.escalations import AutonomyLevel, Confidence, Timeout
 from spendbook_skills.schemas.fields import Count, Name, Percent
 from spendbook_skills.schemas.money import Dollars, Usd, format_usd
 from spendbook_skills.schemas.orgs import OrgFilter, OrgId
 from spendbook_skills.schemas.periods import Period, TimeZone
 
 Mode = Literal["enforce", "observe"]
+
+
+Names = Annotated[list[Name], Field(max_length=256)]
+
+
+class EscalateWhen(Input):
+    cost_exceeds_usd: Usd | None = None
+    confidence_below: Confidence | None = None
+    """Applies to requests that state a `confidence`."""
+    budget_remaining_below_percent: Percent | None = None
+    """Of any limit of this policy, once the request is counted."""
 
 
 class PolicyTerms(Input):
@@ -41,6 +53,16 @@ class PolicyTerms(Input):
     warn_at_percent: Percent = 80
     mode: Mode = "enforce"
     """`observe` reports what the policy would deny, and denies nothing."""
+    escalate_when: EscalateWhen | None = None
+    """A reservation that meets any of these waits for a person."""
+    require_approval_for: Names | None = None
+    """Operations, models or capabilities (`&body.*` is a family) that always wait for a person."""
+    approval_timeout_seconds: Timeout | None = None
+    """Silence for this long rejects. The shortest among the policies applies; else an hour."""
+    autonomy_level: AutonomyLevel | None = None
+    """Shown to approvers. It changes no decision."""
+    declared_capabilities: Names | None = None
+    """The use of any other capability is an anomaly."""
 
 
 class PolicyName(Request):
@@ -94,15 +116,18 @@ class LimitView(Output):
     mode: Mode = "enforce"
     agent_id: str | None = None
     task_id: str | None = None
+    top_up: int | Dollars | None = None
+    """The part of `max` that approvers added for this period."""
     unpriced_events: int = 0
     """Events whose unknown cost is missing from `spent`."""
 
     def describe(self) -> str:
         owner = f"policy {self.policy!r}" if self.policy else "the parent reservation"
-        return (
-            f"{self.limit} of {owner} has {format_amount(self.remaining)} "
-            f"of {format_amount(self.max)} left"
-        )
+        whose = f" for {self.agent_id}" if self.agent_id else ""
+        cap = format_amount(self.max)
+        if self.remaining < 0:
+            return f"{self.limit} of {owner}{whose} is {format_amount(-self.remaining)} over {cap}"
+        return f"{self.limit} of {owner}{whose} has {format_amount(self.remaining)} of {cap} left"
 
 
 class PolicyView(Output):
@@ -125,6 +150,11 @@ class PolicyView(Output):
     time_zone: str
     warn_at_percent: float
     mode: Mode
+    escalate_when: EscalateWhen | None = None
+    require_approval_for: list[str] | None = None
+    approval_timeout_seconds: int | None = None
+    autonomy_level: AutonomyLevel | None = None
+    declared_capabilities: list[str] | None = None
     limits: list[LimitView]
 
 

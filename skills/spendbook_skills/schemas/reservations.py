@@ -1,11 +1,12 @@
 """Requests and results for budget checks and reservations."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from spendbook_skills.schemas.base import Page, Paged, Ranged, Recorded, Request, Result, counted
+from spendbook_skills.schemas.escalations import Confidence
 from spendbook_skills.schemas.events import EVENTS_PER_BATCH_MAX, Event
 from spendbook_skills.schemas.fields import Name, NotBoolean, Tags, Text
 from spendbook_skills.schemas.money import Dollars
@@ -23,6 +24,7 @@ LIFETIME_SECONDS_MAX = 7 * 24 * 3600
 DEPTH_MAX = 16
 
 State = Literal["held", "denied", "pending_approval", "committed", "released", "expired"]
+Action = Literal["proceed", "warn", "escalate"]
 Ttl = Annotated[float, Field(gt=0, le=LIFETIME_SECONDS_MAX, allow_inf_nan=False), NotBoolean]
 
 
@@ -31,6 +33,10 @@ class Plan(Subject, AmountFields, Request):
     """The most that a call to `model` may use; stands in for amounts that are left out."""
     parent_reservation_id: Name | None = None
     """Draw on this reservation's hold."""
+    confidence: Confidence | None = None
+    """From 0 to 1, for policies with `escalate_when.confidence_below`."""
+    escalate: bool = False
+    """Ask a person when this does not fit. A reservation then waits; a check does not."""
 
 
 class BudgetCheckRequest(Plan):
@@ -38,12 +44,15 @@ class BudgetCheckRequest(Plan):
 
 
 class BudgetCheckResult(Recorded):
-    recommended_action: Literal["proceed", "warn", "escalate"]
+    recommended_action: Action
     exceeded: bool
     """A reservation of the planned amounts would be denied."""
     approaching: bool
     """With the planned amounts, a limit is at its warning threshold or past it."""
     limits: list[LimitView]
+    needs_approval: list[str] = Field(default_factory=list)
+    """Why a reservation would wait for a person."""
+    escalation_id: str | None = None
 
     def summary(self) -> str:
         notable = [limit for limit in self.limits if limit.status != "ok"]
@@ -51,6 +60,8 @@ class BudgetCheckResult(Recorded):
         cause = (
             notable[0].describe() if notable else f"{counted(len(self.limits), 'limit')} checked"
         )
+        if self.needs_approval and not self.exceeded:
+            return f"Escalate. {self.needs_approval[0]}"
         return f"{self.recommended_action.capitalize()}: {cause}."
 
 
@@ -106,6 +117,8 @@ class ReservationView(SubjectView):
     """It was committed when it held nothing."""
     estimated: bool
     """Its cost is unknown, so its hold counts in place of it."""
+    escalation_id: str | None = None
+    """Present if it waits, or waited, for a person."""
     parent_reservation_id: str | None = None
     grantees: list[str] | None = None
     tags: dict[str, str] | None = None
@@ -135,10 +148,15 @@ class ReservationResult(ReservationView, Recorded):
 class ReserveResult(ReservationView, Recorded):
     limits: list[LimitView]
     """The limits that were checked; when it is not held, those that blocked it."""
+    approval: dict[str, Any] | None = None
+    """The `&govern.escalation` response: `decision`, `responder`, `reason` and so on."""
 
     def summary(self) -> str:
-        blocked = self.state == "denied" and self.limits
-        return f"{self.describe()}{': ' + self.limits[0].describe() if blocked else ''}."
+        if self.state == "pending_approval":
+            return f"{self.describe()}: a person decides on escalation {self.escalation_id}."
+        if self.reason in ("limit_exceeded", "parent_exceeded") and self.limits:
+            return f"{self.describe()}: {self.limits[0].describe()}."
+        return f"{self.describe()}{f': {self.reason}' if self.reason else ''}."
 
 
 class ListReservationsResult(Page):

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from spendbook_skills.schemas.base import Input, Output, field_error
+from spendbook_skills.schemas.base import Input, Output, counted, field_error
 from spendbook_skills.schemas.fields import Capability, Count, Name
-from spendbook_skills.schemas.money import Dollars, Usd
+from spendbook_skills.schemas.money import Dollars, Usd, format_usd
 from spendbook_skills.schemas.orgs import OrgFilter, OrgId
 
 
@@ -42,6 +42,13 @@ SUBJECT_FIELDS = ("org_id", "capability", *_SubjectNames.model_fields)
 
 def subject_of(source: object) -> dict[str, Any]:
     return {name: getattr(source, name) for name in SUBJECT_FIELDS}
+
+
+def in_family(pattern: str, capability: str | None) -> bool:
+    """`&reason.*` holds `&reason` and all its subtypes; any other pattern is exact."""
+    if capability and pattern.endswith("*"):
+        return capability == pattern.removesuffix(".*") or capability.startswith(pattern[:-1])
+    return capability == pattern
 
 
 class SubjectView(Output):
@@ -92,3 +99,11 @@ class AmountsView(Output):
     cost_usd: Dollars | None = None
     tokens: int | None = None
     compute_ms: int | None = None
+
+    def describe(self) -> str:
+        parts = (
+            self.cost_usd is not None and f"${format_usd(self.cost_usd)}",
+            self.tokens is not None and counted(self.tokens, "token"),
+            self.compute_ms is not None and f"{self.compute_ms:,} ms of compute",
+        )
+        return " and ".join(part for part in parts if part) or "no stated amount"

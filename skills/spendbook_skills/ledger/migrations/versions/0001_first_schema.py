@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("entries", sa.BigInteger, nullable=False),
         sa.Column("last_hash", TEXT),
         sa.Column("facts", sa.BigInteger, nullable=False),
+        sa.Column("letters", sa.BigInteger, nullable=False),
         sa.Column("next_deadline", sa.BigInteger),
         sa.Column("rules_stamp", TEXT),
         sa.Column("cost", sa.BigInteger, nullable=False),
@@ -39,6 +40,58 @@ def upgrade() -> None:
         sa.Column("compute_ms", sa.BigInteger, nullable=False),
         sa.PrimaryKeyConstraint("book"),
     )
+    op.create_table(
+        "cases",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT, nullable=False),
+        sa.Column("opened_by", TEXT, nullable=False),
+        sa.Column("task_id", TEXT, nullable=False),
+        sa.Column("request", sa.Text),
+        sa.Column("state", TEXT, nullable=False),
+        sa.Column("response", sa.Text),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("expires_at", sa.BigInteger, nullable=False),
+        sa.Column("ended_at", sa.BigInteger),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("cases_by_time", "cases", ["book", "created_at"])
+    op.create_index(
+        "cases_open",
+        "cases",
+        ["expires_at"],
+        sqlite_where=sa.text("ended_at IS NULL"),
+        postgresql_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_table(
+        "checks",
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("sequence", sa.BigInteger, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("goal_id", TEXT),
+        sa.Column("task_id", TEXT),
+        sa.Column("trace_id", TEXT),
+        sa.Column("capability", TEXT),
+        sa.Column("operation", TEXT),
+        sa.Column("provider", TEXT),
+        sa.Column("model", TEXT),
+        sa.Column("billing_account", TEXT),
+        sa.Column("tags", sa.Text),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("cost", sa.BigInteger),
+        sa.Column("tokens", sa.BigInteger),
+        sa.Column("compute_ms", sa.BigInteger),
+        sa.Column("reservation_id", TEXT),
+        sa.Column("recommended_action", TEXT, nullable=False),
+        sa.Column("escalation_id", TEXT),
+        sa.PrimaryKeyConstraint("book", "sequence"),
+    )
+    op.create_index("checks_by_time", "checks", ["book", "at"])
+    op.create_index("checks_by_trace", "checks", ["book", "trace_id"])
     op.create_table(
         "counters",
         sa.Column("id", TEXT, nullable=False),
@@ -62,6 +115,36 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("counters_by_series", "counters", ["series", "window_start"])
+    op.create_table(
+        "escalations",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("escalation_id", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("trace_id", TEXT),
+        sa.Column("reservation_id", TEXT),
+        sa.Column("queue", TEXT),
+        sa.Column("request", sa.Text),
+        sa.Column("terms", sa.Text),
+        sa.Column("state", TEXT, nullable=False),
+        sa.Column("remote_task_id", TEXT),
+        sa.Column("response", sa.Text),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("expires_at", sa.BigInteger, nullable=False),
+        sa.Column("ended_at", sa.BigInteger),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("escalations_by_time", "escalations", ["book", "created_at"])
+    op.create_index(
+        "escalations_open",
+        "escalations",
+        ["book", "queue"],
+        sqlite_where=sa.text("ended_at IS NULL"),
+        postgresql_where=sa.text("ended_at IS NULL"),
+    )
     op.create_table(
         "events",
         sa.Column("book", TEXT, nullable=False),
@@ -141,6 +224,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "outbox",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("lane", TEXT, nullable=False),
+        sa.Column("sequence", sa.BigInteger, nullable=False),
+        sa.Column("payload", sa.Text),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("due_at", sa.BigInteger, nullable=False),
+        sa.Column("attempts", sa.BigInteger, nullable=False),
+        sa.Column("last_error", TEXT),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("outbox_by_due", "outbox", ["kind", "due_at"])
+    op.create_index("outbox_by_lane", "outbox", ["lane", "sequence"])
+    op.create_table(
         "policies",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
@@ -149,6 +248,7 @@ def upgrade() -> None:
         sa.Column("name", TEXT, nullable=False),
         sa.Column("version", sa.BigInteger, nullable=False),
         sa.Column("terms", sa.Text),
+        sa.Column("top_ups", sa.Text),
         sa.Column("updated_at", sa.BigInteger, nullable=False),
         sa.Column("updated_by", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -185,6 +285,16 @@ def upgrade() -> None:
     )
     op.create_index("postings_by_time", "postings", ["book", "at"])
     op.create_table(
+        "push_configs",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("task_id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("sealed", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("push_configs_by_task", "push_configs", ["task_id"])
+    op.create_table(
         "reservations",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
@@ -204,6 +314,7 @@ def upgrade() -> None:
         sa.Column("parent_id", TEXT),
         sa.Column("state", TEXT, nullable=False),
         sa.Column("reason", TEXT),
+        sa.Column("escalation_id", TEXT),
         sa.Column("granted", sa.Boolean, nullable=False),
         sa.Column("late", sa.Boolean, nullable=False),
         sa.Column("grantees", sa.Text),
@@ -236,6 +347,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("reservations_by_time", "reservations", ["book", "created_at"])
+    op.create_index(
+        "reservations_by_trace",
+        "reservations",
+        ["book", "trace_id"],
+        sqlite_where=sa.text("trace_id IS NOT NULL"),
+        postgresql_where=sa.text("trace_id IS NOT NULL"),
+    )
     op.create_index(
         "reservations_open",
         "reservations",
@@ -283,4 +401,12 @@ def upgrade() -> None:
         ["owner", "updated_at"],
         sqlite_where=sa.text("result IS NOT NULL"),
         postgresql_where=sa.text("result IS NOT NULL"),
+    )
+    op.create_table(
+        "webhooks",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("sealed", TEXT),
+        sa.PrimaryKeyConstraint("id"),
     )

@@ -1,7 +1,8 @@
-"""The table of operations. Dispatch, the card, the contracts and the reference derive from it."""
+"""The operations of budget-enforcement."""
 
+from spendbook_skills.budget_enforcement.escalating import list_escalations
 from spendbook_skills.budget_enforcement.policies import delete_policy, list_policies, set_policy
-from spendbook_skills.budget_enforcement.reserving import budget_check, reserve
+from spendbook_skills.budget_enforcement.reserving import budget_check, cancel_waiting, reserve
 from spendbook_skills.budget_enforcement.settling import (
     commit,
     extend,
@@ -9,101 +10,20 @@ from spendbook_skills.budget_enforcement.settling import (
     list_reservations,
     release,
 )
-from spendbook_skills.cost_tracking.corrections import correct
-from spendbook_skills.cost_tracking.report import cost_report
 from spendbook_skills.dispatch.service import Operation, Skill
-from spendbook_skills.schemas import access, costs, events, policies, reservations
-from spendbook_skills.schemas.access import Role
-from spendbook_skills.schemas.base import Paged, Request
-from spendbook_skills.telemetry_emission.emit import emit
-from spendbook_skills.telemetry_emission.lookups import journal, list_orgs, query, whoami
+from spendbook_skills.operations.roles import ADMINS, READERS, SPENDERS
+from spendbook_skills.schemas import escalations, policies, reservations
 
-TELEMETRY = Skill(
-    "telemetry-emission",
-    "Telemetry emission",
-    "Records what agents did, once each and durably, and answers questions about it.",
-)
 BUDGETS = Skill(
     "budget-enforcement",
     "Budget enforcement",
     "Holds budget before agents spend it, under caps by org, agent, goal, model and task.",
 )
-COSTS = Skill(
-    "cost-tracking",
-    "Cost tracking",
-    "Reports exact spend by any subject or period, and says where a cost is unknown.",
-)
-
-ADMINS: tuple[Role, ...] = ("admin",)
-SPENDERS: tuple[Role, ...] = ("agent", "admin")
-OVERSEERS: tuple[Role, ...] = ("viewer", "approver", "admin")
-READERS: tuple[Role, ...] = ("agent", *OVERSEERS)
-EVERYONE: tuple[Role, ...] = (*READERS, "peer")
 
 RESERVATION_ID = "RESERVATION_ID"
 """Stands in examples for an id that `reserve` returned."""
 
 OPERATIONS = (
-    Operation(
-        "emit",
-        TELEMETRY,
-        "Record events. They count against budgets at once, even past a cap.",
-        events.EmitRequest,
-        events.EmitResult,
-        SPENDERS,
-        emit,
-        {
-            "event": {
-                "trace_id": "run-1",
-                "span_id": "1",
-                "agent_id": "researcher",
-                "capability": "&reason.plan",
-                "operation": "plan",
-                "tokens_consumed": 4200,
-                "cost_usd_estimated": "0.042",
-            }
-        },
-    ),
-    Operation(
-        "query",
-        TELEMETRY,
-        "Find events, oldest first.",
-        events.QueryRequest,
-        events.QueryResult,
-        READERS,
-        query,
-        {"trace_id": "run-1", "capability": "&reason.*"},
-    ),
-    Operation(
-        "journal",
-        TELEMETRY,
-        "Read who changed what and when, as hash-linked provenance records.",
-        access.JournalRequest,
-        access.JournalResult,
-        OVERSEERS,
-        journal,
-        {"limit": 20, "newest_first": True},
-    ),
-    Operation(
-        "whoami",
-        TELEMETRY,
-        "Show the key's role, bindings and operations.",
-        Request,
-        access.WhoamiResult,
-        EVERYONE,
-        whoami,
-        {},
-    ),
-    Operation(
-        "list_orgs",
-        TELEMETRY,
-        "List the orgs that the key can see.",
-        Paged,
-        access.ListOrgsResult,
-        READERS,
-        list_orgs,
-        {},
-    ),
     Operation(
         "set_policy",
         BUDGETS,
@@ -148,12 +68,13 @@ OPERATIONS = (
     Operation(
         "reserve",
         BUDGETS,
-        "Hold budget under every limit that applies, or be denied.",
+        "Hold budget under every limit that applies, be denied, or wait for a person.",
         reservations.ReserveRequest,
         reservations.ReserveResult,
         SPENDERS,
         reserve,
         {"agent_id": "researcher", "trace_id": "run-1", "cost_usd": "0.50"},
+        cancel=cancel_waiting,
     ),
     Operation(
         "extend",
@@ -210,24 +131,13 @@ OPERATIONS = (
         {"state": "held"},
     ),
     Operation(
-        "cost_report",
-        COSTS,
-        "Sum spend by subject, tag or period, dearest first.",
-        costs.CostReportRequest,
-        costs.CostReportResult,
+        "list_escalations",
+        BUDGETS,
+        "List what was put to people and what came of it, newest first.",
+        escalations.ListEscalationsRequest,
+        escalations.ListEscalationsResult,
         READERS,
-        cost_report,
-        {"group_by": ["agent_id", "day"], "time_zone": "Europe/Paris"},
-    ),
-    Operation(
-        "correct",
-        COSTS,
-        "Replace the amounts of an event or a commit. Needs an admin of the whole book.",
-        costs.CorrectRequest,
-        costs.CorrectResult,
-        ADMINS,
-        correct,
-        {"trace_id": "run-1", "span_id": "1", "cost_usd": "0.0042", "reason": "A slipped decimal"},
-        example_stands_alone=False,
+        list_escalations,
+        {"state": "open"},
     ),
 )

@@ -1,0 +1,100 @@
+"""A reservation that waits for a person. It holds nothing, and only a yes grants it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spendbook_skills.accounting import escalations, holds
+from spendbook_skills.accounting.admission import Standing, obstacle, standings
+from spendbook_skills.accounting.concerns import tripped_rules
+from spendbook_skills.accounting.escalations import Question
+from spendbook_skills.accounting.views import reservation_fields
+from spendbook_skills.ledger.amounts import Stated, columns
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.tables import Escalation, Reservation, Task
+from spendbook_skills.ledger.tasks import advance_task
+from spendbook_skills.schemas.orgs import contains
+from spendbook_skills.schemas.reservations import ReserveResult
+from spendbook_skills.schemas.tasks import TaskState
+
+_TASK_STATES = {
+    "held": TaskState.COMPLETED,
+    "pending_approval": TaskState.AUTH_REQUIRED,
+    "released": TaskState.CANCELED,
+    "denied": TaskState.REJECTED,
+}
+
+
+def task_state(reservation: Reservation) -> TaskState:
+    return _TASK_STATES[reservation.state]
+
+
+def escalation_of(book: Book, reservation: Reservation) -> Escalation:
+    return book.require(Escalation, derived_id("approval", reservation.id))
+
+
+def wait(
+    book: Book, asked: Reservation, question: Question, queue: str, task_id: str
+) -> Reservation:
+    terms = {
+        "task_id": task_id,
+        "lifetime": asked.expires_at - asked.at,
+        "excused": {limit.id: limit.max for limit in question.limits if not limit.fits},
+    }
+    id = derived_id("approval", asked.id)
+    escalation = escalations.ask(book, id, question, queue=queue, terms=terms)
+    return holds.revise(
+        book, asked.but(escalation_id=escalation.escalation_id, expires_at=escalation.expires_at)
+    )
+
+
+def approve(book: Book, waiting: Reservation, amounts: Stated) -> None:
+    """Admit it afresh at this moment, excusing only the limits that the approver was shown."""
+    escalation = escalation_of(book, waiting)
+    terms = escalation.terms
+    asked = waiting.but(
+        **columns("reserved_", amounts.or_else(waiting.reserved)),
+        at=book.now,
+        expires_at=book.now + terms["lifetime"],
+    )
+    limits = standings(book, asked)
+    # A cap that was lowered meanwhile is not the one that they saw.
+    binding = [one for one in limits if one.max < terms["excused"].get(one.id, one.max + 1)]
+    beyond_reach = asked.reserved != waiting.reserved and any(
+        concern.trigger == "cost_exceeds"
+        and concern.rule.terms.mode == "enforce"
+        and not contains(escalation.org_id, concern.rule.policy.org_id)
+        for concern in tripped_rules(book, asked, limits, None)
+    )
+    if reason := "needs_wider_approval" if beyond_reach else obstacle(book, asked, binding):
+        denied = holds.end(book, asked, "denied", reason)
+        _resume(book, denied, [limit for limit in binding if limit.blocks])
+    else:
+        _resume(book, holds.grant(book, asked), limits)
+
+
+def deny(book: Book, waiting: Reservation, reason: str) -> None:
+    _resume(book, holds.end(book, waiting, "denied", reason))
+
+
+def time_out(book: Book, waiting: Reservation) -> None:
+    escalations.withdraw(book, escalation_of(book, waiting), "timed_out")
+    deny(book, waiting, "approval_timeout")
+
+
+def withdraw(book: Book, waiting: Reservation) -> Reservation:
+    escalations.withdraw(book, escalation_of(book, waiting), "withdrawn")
+    released = holds.end(book, waiting, "released")
+    _resume(book, released)
+    return released
+
+
+def _resume(book: Book, ended: Reservation, limits: Sequence[Standing] | None = None) -> None:
+    """Give the caller's task its outcome."""
+    escalation = escalation_of(book, ended)
+    task = book.require(Task, escalation.terms["task_id"])
+    fields: dict[str, Any] = {**reservation_fields(ended), "approval": escalation.response}
+    if limits is not None:
+        fields["limits"] = [limit.view(granted=ended.granted) for limit in limits]
+    result = ReserveResult(**task.result | fields)
+    advance_task(book, task, task_state(ended), result)

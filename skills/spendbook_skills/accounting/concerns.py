@@ -1,0 +1,128 @@
+"""Why a request needs a person, and how that is put to them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from spendbook_skills.accounting.admission import Standing, holder_depth, reaches
+from spendbook_skills.accounting.escalations import LIMITS_SHOWN_MAX, Question
+from spendbook_skills.accounting.limits import Rule, rules_matching
+from spendbook_skills.accounting.postings import lineage_of
+from spendbook_skills.accounting.views import amounts_view
+from spendbook_skills.ledger.amounts import COST
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.tables import Reservation
+from spendbook_skills.schemas.escalations import TIMEOUT_SECONDS_DEFAULT, Kind, Trigger
+from spendbook_skills.schemas.money import to_dollars, to_nanos
+from spendbook_skills.schemas.orgs import book_of, contains
+from spendbook_skills.schemas.policies import EscalateWhen, format_amount
+from spendbook_skills.schemas.subjects import in_family
+
+_NEVER = EscalateWhen()
+
+
+@dataclass(frozen=True)
+class Concern:
+    rule: Rule
+    trigger: Trigger
+    cause: str
+    limit: Standing | None = None
+
+    def describe(self) -> str:
+        return f"Policy {self.rule.policy.name!r} of {self.rule.policy.org_id}: {self.cause}."
+
+    def queue(self, asked: Reservation) -> str:
+        """What it waits on. Where a policy counts agents apart, they wait apart."""
+        agent_id = asked.agent_id if self.rule.terms.agent_id else None
+        return derived_id(self.rule.policy.id, self.limit and self.limit.name, agent_id)
+
+
+def broken_limits(limits: Sequence[Standing]) -> list[Concern]:
+    return [
+        Concern(limit.rule, "hard_boundary", f"it does not fit, as {limit.describe()}", limit)
+        for limit in limits
+        if limit.rule and limit.blocks
+    ]
+
+
+def tripped_rules(
+    book: Book, asked: Reservation, limits: Sequence[Standing], confidence: float | None
+) -> list[Concern]:
+    """What `escalate_when` and `require_approval_for` say, in policies of either mode."""
+    lineage = lineage_of(book, asked)
+    concerns = [
+        concern
+        for rule in rules_matching(book, lineage)
+        if rule.terms.escalate_when or rule.terms.require_approval_for
+        for concern in _tripped(rule, lineage, confidence)
+    ]
+    return concerns + [concern for limit in limits for concern in _running_low(limit)]
+
+
+def _tripped(rule: Rule, lineage: list[Reservation], confidence: float | None) -> Iterator[Concern]:
+    asked, when = lineage[-1], rule.terms.escalate_when or _NEVER
+    for name in rule.terms.require_approval_for or ():
+        if name in (asked.operation, asked.model) or in_family(name, asked.capability):
+            yield Concern(rule, "policy_requires_approval", f"{name!r} needs approval")
+            break
+    if when.cost_exceeds_usd is not None:
+        # A cost that an ancestor holds was put to a person, if at all, with that ancestor.
+        held_at = holder_depth(lineage, COST)
+        is_new = any(depth > held_at for _, depth in rule.scope.keys(lineage))
+        if is_new and (asked.reserved_cost or 0) > to_nanos(when.cost_exceeds_usd):
+            cause = f"the cost exceeds {format_amount(when.cost_exceeds_usd)}"
+            yield Concern(rule, "cost_exceeds", cause)
+    if confidence is not None and confidence < (when.confidence_below or 0):
+        cause = f"the confidence of {confidence:g} is below {when.confidence_below:g}"
+        yield Concern(rule, "confidence_below", cause)
+
+
+def _running_low(limit: Standing) -> Iterator[Concern]:
+    when = limit.rule and limit.rule.terms.escalate_when
+    if limit.rule and when and when.budget_remaining_below_percent and limit.requested != 0:
+        left = limit.max - limit.spent - limit.held - (limit.requested or 0)
+        if not reaches(left, when.budget_remaining_below_percent, limit.max):
+            cause = f"under {when.budget_remaining_below_percent:g}% would be left"
+            yield Concern(limit.rule, "hard_boundary", f"{cause}, as {limit.describe()}", limit)
+
+
+def question_about(
+    book: Book,
+    kind: Kind,
+    asked: Reservation,
+    concerns: Sequence[Concern],
+    confidence: float | None,
+    **details: Any,
+) -> Question:
+    shown = concerns[:LIMITS_SHOWN_MAX]
+    amounts = amounts_view(asked.reserved)
+    timeouts = (
+        rule.terms.approval_timeout_seconds
+        for rule in rules_matching(book, lineage_of(book, asked))
+    )
+    cost = None if asked.reserved_cost is None else float(to_dollars(asked.reserved_cost))
+    purpose = asked.operation or asked.capability or asked.model
+    return Question(
+        kind,
+        _deciding_org(concerns),
+        asked,
+        summary=(
+            f"{asked.agent_id or 'A caller'} in {asked.org_id} asks for {amounts.describe()}"
+            f"{f' for {purpose}' if purpose else ''}."
+        ),
+        rationale=" ".join(concern.describe() for concern in shown),
+        trigger=concerns[0].trigger,
+        priority="high" if kind == "approval" else "medium",
+        timeout_seconds=min(filter(None, timeouts), default=TIMEOUT_SECONDS_DEFAULT),
+        limits=list({id(one.limit): one.limit for one in shown if one.limit}.values()),
+        trigger_detail={"confidence": confidence, "cost_usd": cost},
+        details={"amounts": amounts.as_data(), **details},
+    )
+
+
+def _deciding_org(concerns: Sequence[Concern]) -> str:
+    """One that contains every policy concerned, so that a child cannot excuse its parent's cap."""
+    orgs = {concern.rule.policy.org_id for concern in concerns}
+    outermost = min(orgs, key=len)
+    return outermost if all(contains(outermost, org) for org in orgs) else book_of(outermost)

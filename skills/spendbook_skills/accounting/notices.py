@@ -1,0 +1,157 @@
+"""Notices about limits. They block nobody, and each threshold of each counter gets one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import ceil
+
+from spendbook_skills.accounting import escalations, figures
+from spendbook_skills.accounting.admission import Standing, reaches, standing_of
+from spendbook_skills.accounting.escalations import Question
+from spendbook_skills.accounting.limits import put_policy, rules_of
+from spendbook_skills.accounting.postings import lineage_of, series_near
+from spendbook_skills.accounting.series import CounterKey
+from spendbook_skills.ledger.amounts import UNIT_NAMES, UNITS, Stated
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.journal import Note
+from spendbook_skills.ledger.tables import (
+    Attributed,
+    Counter,
+    Entry,
+    Escalation,
+    Policy,
+    Posting,
+    Reservation,
+)
+from spendbook_skills.schemas.escalations import TIMEOUT_SECONDS_MAX, Kind, Priority
+from spendbook_skills.schemas.periods import HOUR, SECOND, window_at
+
+_HEADLINES: dict[Kind, tuple[str, Priority]] = {
+    "warning": ("A budget is running low", "low"),
+    "limit_reached": ("A limit is reached", "high"),
+    "overrun": ("Spend above a reservation broke a cap", "critical"),
+}
+
+
+def seal(book: Book, note: Note) -> Entry:
+    """Seal a write that may have posted spend, with the notices that the spend calls for."""
+    # Only now are the counters settled: within a write, an event comes before its offset.
+    if book.unsealed(Posting):
+        overruns = dict(_overruns(book))
+        for limit in _changed_limits(book):
+            culprit = overruns.get((limit.key, limit.unit))
+            if culprit and limit.spent + limit.held > limit.max:
+                _notify(book, "overrun", limit, culprit)
+            elif limit.spent and limit.spent >= limit.max:
+                _notify(book, "limit_reached", limit)
+            elif limit.spent and _past_warning(limit, limit.spent):
+                _notify(book, "warning", limit)
+    return book.seal(note)
+
+
+def note_request(book: Book, asked: Reservation, limits: Sequence[Standing]) -> None:
+    """For a request that was held or denied."""
+    for limit in limits:
+        # A hold is an upper bound, so it alarms only once another request finds it in the way.
+        if limit.rule and not limit.fits:
+            _notify(book, "limit_reached", limit, asked)
+        elif (used := limit.spent + limit.held) and _past_warning(limit, used):
+            _notify(book, "warning", limit, asked)
+
+
+def _past_warning(limit: Standing, used: int) -> bool:
+    return limit.rule is not None and reaches(used, limit.rule.terms.warn_at_percent, limit.max)
+
+
+def _changed_limits(book: Book) -> Iterator[Standing]:
+    rules = rules_of(book)
+    for counter in {counter.id: counter for counter in book.unsealed(Counter)}.values():
+        for rule, limit in rules.counting.get(counter.series, ()):
+            yield standing_of(book, rule, limit, CounterKey.of(counter))
+
+
+def _overruns(book: Book) -> Iterator[tuple[tuple[CounterKey | None, int], Reservation]]:
+    """Each counter and unit in which a reservation that just changed is above its hold."""
+    for reservation in {one.id: one for one in book.unsealed(Reservation)}.values():
+        spent, reserved = figures.spent(reservation), reservation.reserved
+        over = [u for u in UNITS if (held := reserved[u]) is not None and spent[u] > held]
+        if over:
+            lineage = lineage_of(book, reservation)
+            for series in series_near(book, lineage):
+                for key, _ in series.keys(lineage):
+                    yield from (((key, unit), reservation) for unit in over)
+
+
+def _notify(book: Book, kind: Kind, limit: Standing, cause: Reservation | None = None) -> None:
+    if limit.rule is None or limit.key is None:
+        return
+    if kind == "limit_reached" and book.get(Escalation, _notice_id("overrun", limit, cause)):
+        return
+    id = _notice_id(kind, limit, cause)
+    if book.get(Escalation, id):
+        return
+    about = cause or Attributed(
+        org_id=limit.org_id, agent_id=limit.key.agent_id, task_id=limit.key.task_id, at=book.now
+    )
+    headline, priority = _HEADLINES[kind]
+    observing = "" if limit.enforced else " (observed, not enforced)"
+    lasts = ceil(max(HOUR, (limit.resets_at or book.now * 2) - book.now) / SECOND)
+    question = Question(
+        kind,
+        limit.org_id,
+        about,
+        summary=f"{headline} in {limit.org_id}{observing}: {limit.describe()}.",
+        rationale="",
+        priority=priority,
+        timeout_seconds=min(lasts, TIMEOUT_SECONDS_MAX),
+        limits=[limit],
+        details={"reservation_id": cause.id} if cause else {},
+    )
+    offer_top_up(book, id, question)
+
+
+def _notice_id(kind: Kind, limit: Standing, cause: Reservation | None) -> str:
+    """With the cap in it, so that a cap that was raised warns again."""
+    assert limit.rule and limit.key
+    key = limit.key
+    if cause and key.task_id == cause.id:  # Requests that name no task share their notice.
+        period = window_at(cause.at, limit.rule.terms.period, limit.rule.terms.time_zone)
+        key = key._replace(task_id=None, window_start=period.start)
+    return derived_id(kind, limit.rule.policy.id, limit.name, key.id, limit.max)
+
+
+def offer_top_up(book: Book, id: str, question: Question, queue: str | None = None) -> Escalation:
+    """Open a notice whose limits an approver can raise."""
+    offers = [
+        {
+            "policy": limit.rule.policy.id,
+            "limit": limit.id,
+            "unit": limit.unit,
+            "until": limit.resets_at
+            or window_at(book.now, limit.rule.terms.period, limit.rule.terms.time_zone).end,
+        }
+        for limit in question.limits
+        if limit.rule
+    ]
+    units = " or ".join(dict.fromkeys(UNIT_NAMES[limit.unit] for limit in question.limits))
+    how = f" To add to the limit until its period ends, modify with {units}." if offers else ""
+    rationale = f"{question.rationale} Nothing waits on this; approving only acknowledges it.{how}"
+    question = replace(question, rationale=rationale.strip())
+    return escalations.ask(book, id, question, queue=queue, terms={"top_ups": offers})
+
+
+def can_top_up(notice: Escalation, amounts: Stated) -> bool:
+    return any(amounts[offer["unit"]] for offer in (notice.terms or {}).get("top_ups", ()))
+
+
+def top_up(book: Book, notice: Escalation, amounts: Stated) -> None:
+    for offer in notice.terms["top_ups"]:
+        policy = book.require(Policy, offer["policy"])
+        if policy.terms is not None and (amount := amounts[offer["unit"]]):
+            added = {"limit": offer["limit"], "amount": amount, "until": offer["until"]}
+            lasting = [
+                one
+                for one in [*(policy.top_ups or ()), added]
+                if one["until"] is None or one["until"] > book.now
+            ]
+            put_policy(book, policy.but(top_ups=lasting or None))

@@ -1,0 +1,79 @@
+"""Messages that leave after their transaction commits: at least once, in order, by one sender."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import bindparam, exists, select
+
+from spendbook_skills.ledger.book import Book, load
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.ledger import Snapshot
+from spendbook_skills.ledger.tables import Letter
+from spendbook_skills.schemas.periods import SECOND
+
+ATTEMPT_SECONDS = 10
+"""A sender gives up on one attempt after this long."""
+
+_LEASE = (ATTEMPT_SECONDS + 5) * SECOND
+_LONGEST_PAUSE = 600 * SECOND
+
+_letters, _earlier = Letter.table, Letter.table.alias()
+_DUE = (
+    select(_letters)
+    .where(_letters.c.kind == bindparam("kind"), _letters.c.due_at <= bindparam("now"))
+    .where(
+        ~exists().where(
+            _earlier.c.lane == _letters.c.lane, _earlier.c.sequence < _letters.c.sequence
+        )
+    )
+    .order_by(_letters.c.due_at)
+    .limit(bindparam("most"))
+)
+
+
+def send(book: Book, kind: str, lane: str, payload: dict[str, Any]) -> None:
+    book.head = book.head.but(letters=book.head.letters + 1)
+    book.put(
+        Letter(
+            id=derived_id(book.name, book.head.letters, book.now),
+            book=book.name,
+            kind=kind,
+            lane=derived_id(book.name, kind, lane),
+            sequence=book.head.letters,
+            payload=payload,
+            created_at=book.now,
+            due_at=book.now,
+        )
+    )
+
+
+def due(snapshot: Snapshot, kind: str, most: int) -> list[Letter]:
+    """Letters that are first in their lane and that nobody is sending."""
+    return load(snapshot.connection, Letter, _DUE, kind=kind, now=snapshot.now, most=most)
+
+
+def claim(book: Book, seen: Letter) -> Letter | None:
+    """Take a letter for one attempt, unless another sender was quicker."""
+    letter = book.get(Letter, seen.id)
+    if letter is None or letter.attempts != seen.attempts:
+        return None
+    book.put(letter := letter.but(attempts=letter.attempts + 1, due_at=book.now + _LEASE))
+    return letter
+
+
+def postpone(book: Book, claimed: Letter, cause: str) -> None:
+    letter = book.get(Letter, claimed.id)
+    if letter and letter.attempts == claimed.attempts:
+        doubling = SECOND // 4 * 2 ** min(letter.attempts, 12)
+        # A short outage ends quickly, and a long one is not hammered.
+        ceiling = max(10 * SECOND, (book.now - letter.created_at) // 10)
+        pause = min(doubling, ceiling, _LONGEST_PAUSE)
+        book.put(letter.but(due_at=book.now + pause, last_error=cause))
+
+
+def discharge(book: Book, claimed: Letter, effect: Callable[[Book], object] | None) -> None:
+    """Remove a letter, and apply what its reply says. Only the first to come here does either."""
+    if letter := book.get(Letter, claimed.id):
+        book.remove(letter)
+        if effect:
+            effect(book)

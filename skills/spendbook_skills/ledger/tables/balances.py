@@ -1,0 +1,81 @@
+"""Postings, and the sums that derive from them."""
+
+from sqlalchemy import Index
+
+from spendbook_skills.ledger.amounts import Amounts
+from spendbook_skills.ledger.records import (
+    Fact,
+    Int,
+    Keyed,
+    OptionalStr,
+    Record,
+    Str,
+    never_negative,
+    stored_in,
+)
+from spendbook_skills.ledger.tables.spend import Attributed
+
+
+class Tallied(Record):
+    cost: Int = 0
+    tokens: Int = 0
+    compute_ms: Int = 0
+    events: Int = 0
+    errors: Int = 0
+    unpriced_events: Int = 0
+    unpriced_commits: Int = 0
+    estimated_cost: Int = 0
+
+    @property
+    def amounts(self) -> Amounts:
+        return Amounts(self.cost, self.tokens, self.compute_ms)
+
+
+TALLIES = tuple(Tallied.model_fields)
+
+
+@stored_in("postings", Index("postings_by_time", "book", "at"))
+class Posting(Tallied, Attributed, Fact):
+    """A signed change in spend: an event's, or a reservation's where no event describes it."""
+
+    event_id: OptionalStr = None
+    reservation_id: OptionalStr = None
+
+
+@stored_in("rollups", Index("rollups_by_time", "book", "at"))
+class Rollup(Tallied, Keyed):
+    """The sum of one agent's postings in the quarter hour that starts at `at`."""
+
+    org_id: Str
+    agent_id: OptionalStr = None
+    at: Int
+
+
+@stored_in(
+    "counters",
+    Index("counters_by_series", "series", "window_start"),
+    never_negative("counters", "held_"),
+)
+class Counter(Keyed):
+    """The balance that limits are checked against: one period, or one task, of one scope."""
+
+    series: Str
+    window_start: Int
+    agent_id: OptionalStr = None
+    task_org_id: OptionalStr = None
+    task_id: OptionalStr = None
+    spent_cost: Int = 0
+    spent_tokens: Int = 0
+    spent_compute_ms: Int = 0
+    held_cost: Int = 0
+    held_tokens: Int = 0
+    held_compute_ms: Int = 0
+    unpriced_events: Int = 0
+
+    @property
+    def spent(self) -> Amounts:
+        return Amounts(self.spent_cost, self.spent_tokens, self.spent_compute_ms)
+
+    @property
+    def held(self) -> Amounts:
+        return Amounts(self.held_cost, self.held_tokens, self.held_compute_ms)

@@ -1,0 +1,78 @@
+"""A book's head and journal, and who may use it."""
+
+from sqlalchemy import Index
+
+from spendbook_skills.ledger.amounts import Amounts
+from spendbook_skills.ledger.records import (
+    Covered,
+    Int,
+    IntKey,
+    Json,
+    Keyed,
+    OptionalInt,
+    OptionalStr,
+    Record,
+    Str,
+    StrKey,
+    stored_in,
+)
+
+
+@stored_in("books")
+class Head(Record):
+    """Where a book stands. Its row is also the book's lock."""
+
+    book: StrKey
+    clock: Int = 0
+    entries: Int = 0
+    last_hash: OptionalStr = None
+    facts: Int = 0
+    letters: Int = 0
+    next_deadline: OptionalInt = None
+    """No reservation expires before this."""
+    rules_stamp: OptionalStr = None
+    """Changes whenever a policy does, so that parsed policies can be reused."""
+    cost: Int = 0
+    tokens: Int = 0
+    compute_ms: Int = 0
+
+    @property
+    def spent(self) -> Amounts:
+        return Amounts(self.cost, self.tokens, self.compute_ms)
+
+
+@stored_in(
+    "journal",
+    Index("journal_by_time", "book", "at", "sequence"),
+)
+class Entry(Record):
+    book: StrKey
+    sequence: IntKey
+    at: Int
+    org_id: Str
+    operation: Str
+    actor: Str
+    record_id: OptionalStr = None
+    details: Json
+    covers: Json
+    """By table: one hash over its new facts, or a hash for each row that changed."""
+    input_hash: Str
+    parent_hash: OptionalStr = None
+    hash: Str = ""
+
+
+@stored_in("orgs")
+class Org(Keyed):
+    pass
+
+
+@stored_in("keys", Index("keys_by_secret", "secret_hash", unique=True))
+class Key(Covered):
+    secret_hash: Str
+    role: Str
+    org_id: Str
+    agent_id: OptionalStr = None
+    operator_id: OptionalStr = None
+    label: OptionalStr = None
+    created_at: Int
+    revoked_at: OptionalInt = None

@@ -1,0 +1,71 @@
+"""Questions for people: as the ledger asks them, and as the bundled agent keeps them."""
+
+from sqlalchemy import Index
+
+from spendbook_skills.ledger.records import (
+    Covered,
+    Int,
+    Json,
+    OptionalInt,
+    OptionalStr,
+    Str,
+    partial_index,
+    stored_in,
+)
+
+
+@stored_in(
+    "escalations",
+    partial_index("escalations_open", "book", "queue", where="ended_at IS NULL"),
+    Index("escalations_by_time", "book", "created_at"),
+)
+class Escalation(Covered):
+    """Its `id` derives from its cause, so that one cause is escalated once."""
+
+    escalation_id: Str
+    kind: Str
+    org_id: Str
+    """The org whose approvers may decide it."""
+    agent_id: OptionalStr = None
+    trace_id: OptionalStr = None
+    reservation_id: OptionalStr = None
+    queue: OptionalStr = None
+    """The limit that it waits on."""
+    request: Json
+    """The `&govern.escalation` request, as sent."""
+    terms: Json = None
+    """What a decision may do, fixed when the approver is shown it."""
+    state: Str = "open"
+    remote_task_id: OptionalStr = None
+    response: Json = None
+    created_at: Int
+    expires_at: Int
+    ended_at: OptionalInt = None
+
+
+@stored_in(
+    "cases",
+    partial_index("cases_open", "expires_at", where="ended_at IS NULL"),
+    Index("cases_by_time", "book", "created_at"),
+)
+class Case(Covered):
+    """An escalation that the bundled agent received. Its `id` is the `escalation_id`."""
+
+    org_id: Str
+    agent_id: Str
+    opened_by: Str
+    task_id: Str
+    request: Json
+    state: Str = "open"
+    response: Json = None
+    created_at: Int
+    expires_at: Int
+    ended_at: OptionalInt = None
+
+
+@stored_in("webhooks")
+class Webhook(Covered):
+    """Where an org's people hear that something waits. Its `id` is the org."""
+
+    sealed: OptionalStr = None
+    """The URL and the signing secret, encrypted. Null once deleted."""

@@ -1,0 +1,156 @@
+"""Policies, events and reservations."""
+
+from sqlalchemy import CheckConstraint, Index
+
+from spendbook_skills.ledger.amounts import Amounts, Stated
+from spendbook_skills.ledger.records import (
+    Covered,
+    Fact,
+    Int,
+    Json,
+    OptionalInt,
+    OptionalStr,
+    Record,
+    Str,
+    never_negative,
+    partial_index,
+    stored_in,
+)
+
+
+@stored_in("policies", Index("policies_by_name", "book", "org_id", "name", unique=True))
+class Policy(Covered):
+    org_id: Str
+    name: Str
+    version: Int
+    terms: Json
+    """Null once deleted; the row stays so that versions keep counting."""
+    top_ups: Json = None
+    """What approvers have added to its limits, each until its period ends."""
+    updated_at: Int
+    updated_by: Str
+
+
+class Attributed(Record):
+    org_id: Str
+    agent_id: OptionalStr = None
+    goal_id: OptionalStr = None
+    task_id: OptionalStr = None
+    trace_id: OptionalStr = None
+    capability: OptionalStr = None
+    operation: OptionalStr = None
+    provider: OptionalStr = None
+    model: OptionalStr = None
+    billing_account: OptionalStr = None
+    tags: Json = None
+    at: Int
+
+
+class Measured(Record):
+    cost: OptionalInt = None
+    tokens: OptionalInt = None
+    compute_ms: OptionalInt = None
+    reservation_id: OptionalStr = None
+
+    @property
+    def amounts(self) -> Stated:
+        return Stated(self.cost, self.tokens, self.compute_ms)
+
+
+@stored_in(
+    "events",
+    Index("events_by_id", "id", unique=True),
+    Index("events_by_trace", "book", "trace_id", "at", "sequence"),
+    Index("events_by_time", "book", "at", "sequence"),
+    never_negative("events", ""),
+)
+class StoredEvent(Measured, Attributed, Fact):
+    id: Str
+    content_hash: Str
+    span_id: Str
+    parent_span_id: OptionalStr = None
+    response_id: OptionalStr = None
+    duration_ms: OptionalInt = None
+    status: Str
+    error_class: OptionalStr = None
+    usage: Json = None
+    attributes: Json = None
+    """The event's `metadata`, a name that SQLAlchemy keeps for itself."""
+
+
+@stored_in("amendments", never_negative("amendments", ""))
+class Amendment(Measured, Covered):
+    """What the event with this id counts for, where that is no longer what it reported."""
+
+    corrected: bool = False
+
+
+@stored_in(
+    "reservations",
+    partial_index("reservations_open", "book", "expires_at", where="ended_at IS NULL"),
+    Index("reservations_by_time", "book", "created_at"),
+    partial_index("reservations_by_trace", "book", "trace_id", where="trace_id IS NOT NULL"),
+    never_negative("reservations", "reserved_", "commit_", "beneath_", "nested_"),
+    CheckConstraint("state != 'held' OR (granted AND ended_at IS NULL)", name="holds_are_open"),
+)
+class Reservation(Attributed, Covered):
+    """`at` is the moment of admission, which fixes the period that it counts in."""
+
+    parent_id: OptionalStr = None
+    state: Str
+    reason: OptionalStr = None
+    escalation_id: OptionalStr = None
+    granted: bool = False
+    late: bool = False
+    grantees: Json = None
+    pointers: Json = None
+    created_at: Int
+    expires_at: Int
+    ended_at: OptionalInt = None
+    committed_at: OptionalInt = None
+    reserved_cost: OptionalInt = None
+    reserved_tokens: OptionalInt = None
+    reserved_compute_ms: OptionalInt = None
+    commit_cost: OptionalInt = None
+    commit_tokens: OptionalInt = None
+    commit_compute_ms: OptionalInt = None
+    beneath_cost: Int = 0
+    beneath_tokens: Int = 0
+    beneath_compute_ms: Int = 0
+    nested_cost: Int = 0
+    nested_tokens: Int = 0
+    nested_compute_ms: Int = 0
+    priced_parts: Int = 0
+    """How many of its events and children say what they cost."""
+    unpriced_parts: Int = 0
+    """How many cost something unknown."""
+
+    @property
+    def reserved(self) -> Stated:
+        return Stated(self.reserved_cost, self.reserved_tokens, self.reserved_compute_ms)
+
+    @property
+    def commit(self) -> Stated:
+        return Stated(self.commit_cost, self.commit_tokens, self.commit_compute_ms)
+
+    @property
+    def beneath(self) -> Amounts:
+        """Its events plus its children's spend."""
+        return Amounts(self.beneath_cost, self.beneath_tokens, self.beneath_compute_ms)
+
+    @property
+    def nested(self) -> Amounts:
+        """What its children hold."""
+        return Amounts(self.nested_cost, self.nested_tokens, self.nested_compute_ms)
+
+
+@stored_in(
+    "checks",
+    Index("checks_by_trace", "book", "trace_id"),
+    Index("checks_by_time", "book", "at"),
+)
+class Check(Measured, Attributed, Fact):
+    """A `budget_check`: the planned amounts, the reservation above them, and the advice."""
+
+    recommended_action: Str
+    escalation_id: OptionalStr = None

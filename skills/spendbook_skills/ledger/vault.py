@@ -1,0 +1,35 @@
+"""Secrets that the ledger must be able to read back, such as a push URL's credentials."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from spendbook_skills.schemas.errors import Unavailable
+
+
+class Vault:
+    """Encrypts with a key that is not in the database, so that a dump gives nothing away."""
+
+    def __init__(self, secret: Callable[[], str]) -> None:
+        self._secret = secret
+
+    @cached_property
+    def _cipher(self) -> Fernet:
+        return Fernet(base64.urlsafe_b64encode(hashlib.sha256(self._secret().encode()).digest()))
+
+    def seal(self, value: Any) -> str:
+        return self._cipher.encrypt(json.dumps(value).encode()).decode()
+
+    def unseal(self, sealed: str) -> Any:
+        try:
+            return json.loads(self._cipher.decrypt(sealed))
+        except InvalidToken:
+            raise Unavailable(
+                "a stored secret was sealed with another key; every replica needs the same "
+                "SPENDBOOK_SECRET_KEY, or the same secret.key in its data folder"
+            ) from None

@@ -1,0 +1,37 @@
+"""The operations of cost-tracking."""
+
+from spendbook_skills.cost_tracking.corrections import correct
+from spendbook_skills.cost_tracking.report import cost_report
+from spendbook_skills.dispatch.service import Operation, Skill
+from spendbook_skills.operations.roles import ADMINS, READERS
+from spendbook_skills.schemas import costs
+
+COSTS = Skill(
+    "cost-tracking",
+    "Cost tracking",
+    "Reports exact spend by any subject or period, and says where a cost is unknown.",
+)
+
+OPERATIONS = (
+    Operation(
+        "cost_report",
+        COSTS,
+        "Sum spend by subject, tag or period, dearest first.",
+        costs.CostReportRequest,
+        costs.CostReportResult,
+        READERS,
+        cost_report,
+        {"group_by": ["agent_id", "day"], "time_zone": "Europe/Paris"},
+    ),
+    Operation(
+        "correct",
+        COSTS,
+        "Replace the amounts of an event or a commit. Needs an admin of the whole book.",
+        costs.CorrectRequest,
+        costs.CorrectResult,
+        ADMINS,
+        correct,
+        {"trace_id": "run-1", "span_id": "1", "cost_usd": "0.0042", "reason": "A slipped decimal"},
+        example_stands_alone=False,
+    ),
+)

@@ -1,0 +1,9 @@
+"""Who may use an operation."""
+
+from spendbook_skills.schemas.access import Role
+
+ADMINS: tuple[Role, ...] = ("admin",)
+SPENDERS: tuple[Role, ...] = ("agent", "admin")
+OVERSEERS: tuple[Role, ...] = ("viewer", "approver", "admin")
+READERS: tuple[Role, ...] = ("agent", *OVERSEERS)
+EVERYONE: tuple[Role, ...] = (*READERS, "peer")

@@ -1,0 +1,77 @@
+"""The operations of telemetry-emission."""
+
+from spendbook_skills.dispatch.service import Operation, Skill
+from spendbook_skills.operations.roles import EVERYONE, OVERSEERS, READERS, SPENDERS
+from spendbook_skills.schemas import access, events
+from spendbook_skills.schemas.base import Paged, Request
+from spendbook_skills.telemetry_emission.emit import emit
+from spendbook_skills.telemetry_emission.lookups import journal, list_orgs, query, whoami
+
+TELEMETRY = Skill(
+    "telemetry-emission",
+    "Telemetry emission",
+    "Records what agents did, once each and durably, and answers questions about it.",
+)
+
+OPERATIONS = (
+    Operation(
+        "emit",
+        TELEMETRY,
+        "Record events. They count against budgets at once, even past a cap.",
+        events.EmitRequest,
+        events.EmitResult,
+        SPENDERS,
+        emit,
+        {
+            "event": {
+                "trace_id": "run-1",
+                "span_id": "1",
+                "agent_id": "researcher",
+                "capability": "&reason.plan",
+                "operation": "plan",
+                "tokens_consumed": 4200,
+                "cost_usd_estimated": "0.042",
+            }
+        },
+    ),
+    Operation(
+        "query",
+        TELEMETRY,
+        "Find events, oldest first.",
+        events.QueryRequest,
+        events.QueryResult,
+        READERS,
+        query,
+        {"trace_id": "run-1", "capability": "&reason.*"},
+    ),
+    Operation(
+        "journal",
+        TELEMETRY,
+        "Read who changed what and when, as hash-linked provenance records.",
+        access.JournalRequest,
+        access.JournalResult,
+        OVERSEERS,
+        journal,
+        {"limit": 20, "newest_first": True},
+    ),
+    Operation(
+        "whoami",
+        TELEMETRY,
+        "Show the key's role, bindings and operations.",
+        Request,
+        access.WhoamiResult,
+        EVERYONE,
+        whoami,
+        {},
+    ),
+    Operation(
+        "list_orgs",
+        TELEMETRY,
+        "List the orgs that the key can see.",
+        Paged,
+        access.ListOrgsResult,
+        READERS,
+        list_orgs,
+        {},
+    ),
+)
