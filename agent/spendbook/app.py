@@ -1,7 +1,7 @@
 """The web application: which path serves what, and what runs beside it."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from sqlalchemy import select
@@ -12,8 +12,14 @@ from starlette.routing import Route
 
 from spendbook.auth import error_response
 from spendbook.background import running
+from spendbook.escalation.serving import escalation_part
+from spendbook.parts import Part, Site
+from spendbook.peers.hooks import Hooks
+from spendbook.peers.liaison import liaison_part
 from spendbook.protocol.profiles import TELEMETRY_AGENT
-from spendbook.protocol.routes import agent_routes
+from spendbook.protocol.push import push_part
+from spendbook.protocol.routes import agent_part
+from spendbook.scanning import scanning_part
 from spendbook.settings import Settings
 from spendbook.storage import ensure_admin_key
 from spendbook_skills.accounting.upkeep import record_expiries
@@ -26,23 +32,55 @@ from spendbook_skills.schemas.errors import Unavailable
 from spendbook_skills.schemas.periods import DAY
 
 BODY_BYTES_MAX = 16 * 1024 * 1024
+ESCALATION_PATH = "/escalation"
+
+Assembly = Callable[[Site], list[Part]]
 
 
-def create_app(settings: Settings, ledger: Ledger) -> Starlette:
+def telemetry_agent(site: Site) -> list[Part]:
+    service = Service("telemetry", TELEMETRY_AGENT.operations, site.ledger)
+    bundled = escalation_part(site, ESCALATION_PATH)
+    return [
+        agent_part(site, TELEMETRY_AGENT, service),
+        bundled,
+        liaison_part(site, bundled.routes, ESCALATION_PATH),
+        Part(chores=[(1, partial(record_expiries, site.ledger))]),
+        scanning_part(site),
+    ]
+
+
+def escalation_agent(site: Site) -> list[Part]:
+    # Under its usual path too, so that the commands need not know how it is served.
+    return [escalation_part(site, "", ESCALATION_PATH)]
+
+
+def create_app(settings: Settings, ledger: Ledger, assembly: Assembly) -> Starlette:
     """The application closes the ledger when it stops."""
-    service = Service("telemetry", TELEMETRY_AGENT.operations, ledger)
-    retention = round(settings.task_retention_days * DAY)
+    site = Site(settings, ledger, Keyring(ledger), Hooks(settings.allow_private))
+    parts = [*assembly(site), push_part(site), _retention(site), _health(ledger)]
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        await ensure_admin_key(ledger, settings)
-        async with running(
-            (1, partial(record_expiries, ledger)),
-            (min(60, retention / 1000), lambda: retire_tasks(ledger, ledger.clock() - retention)),
-        ):
-            yield
-        await ledger.close()
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(ledger.close)
+            await ensure_admin_key(ledger, settings)
+            for resource in (one for part in parts for one in part.resources):
+                await stack.enter_async_context(resource())
+            async with running(*(chore for part in parts for chore in part.chores)):
+                yield
 
+    routes = [route for part in parts for route in part.routes]
+    return Starlette(routes=routes, lifespan=lifespan, max_body_size=BODY_BYTES_MAX)
+
+
+def _retention(site: Site) -> Part:
+    ledger, kept = site.ledger, round(site.settings.task_retention_days * DAY)
+    return Part(
+        chores=[(min(60, kept / 1000), lambda: retire_tasks(ledger, ledger.clock() - kept))]
+    )
+
+
+def _health(ledger: Ledger) -> Part:
     async def healthy(_: Request) -> Response:
         return JSONResponse({"status": "ok"})
 
@@ -53,9 +91,4 @@ def create_app(settings: Settings, ledger: Ledger) -> Starlette:
             return error_response(503, "unavailable", str(error), Retry_After="1")
         return await healthy(request)
 
-    routes = [
-        *agent_routes(TELEMETRY_AGENT, service, Keyring(ledger), settings.base_url),
-        Route("/healthz", healthy),
-        Route("/readyz", ready),
-    ]
-    return Starlette(routes=routes, lifespan=lifespan, max_body_size=BODY_BYTES_MAX)
+    return Part([Route("/healthz", healthy), Route("/readyz", ready)])

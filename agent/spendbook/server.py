@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import uvicorn
 
-from spendbook.app import create_app
+from spendbook.app import Assembly, create_app
 from spendbook.settings import Settings
 from spendbook.storage import ledger_at
 
@@ -22,7 +22,7 @@ class _Server(uvicorn.Server):
             self._on_ready()
 
 
-def serve(settings: Settings, on_ready: Callable[[Settings], object]) -> None:
+def serve(settings: Settings, assembly: Assembly, on_ready: Callable[[Settings], object]) -> None:
     """Serve until a signal says to stop. `on_ready` gets the settings with the port in use.
 
     Raises OSError if the port or the data folder cannot be had, and DatabaseRefused.
@@ -35,7 +35,7 @@ def serve(settings: Settings, on_ready: Callable[[Settings], object]) -> None:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         config = uvicorn.Config(
-            create_app(settings, ledger_at(settings)),
+            create_app(settings, ledger_at(settings), assembly),
             lifespan="on",
             ws="none",
             log_config=None,

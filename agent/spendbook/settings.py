@@ -3,8 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, HttpUrl, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, HttpUrl, IPvAnyNetwork, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+def _listed(value: object) -> object:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
 
 class Settings(BaseSettings):
@@ -17,7 +21,11 @@ class Settings(BaseSettings):
     public_url: HttpUrl | None = None
     operator_id: str = "local"
     escalation_url: HttpUrl | None = None
+    escalation_key: SecretStr | None = None
     admin_key: Annotated[SecretStr, Field(min_length=8)] | None = None
+    secret_key: Annotated[SecretStr, Field(min_length=32)] | None = None
+    allow_private: Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(_listed)] = []
+    anomaly_scan_minutes: Annotated[float, Field(ge=0, le=24 * 60)] = 15
     task_retention_days: Annotated[float, Field(gt=0, le=36500)] = 7
 
     @property
@@ -27,6 +35,10 @@ class Settings(BaseSettings):
     @property
     def admin_key_file(self) -> Path:
         return self.data / "admin.key"
+
+    @property
+    def secret_key_file(self) -> Path:
+        return self.data / "secret.key"
 
     @property
     def local_url(self) -> str:

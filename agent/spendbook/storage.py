@@ -1,9 +1,12 @@
 """Where a server keeps things: its database, and the secrets in its data folder."""
 
+import hashlib
 import os
+import secrets
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
@@ -14,6 +17,7 @@ from spendbook_skills.ledger.database import Database, DatabaseRefused
 from spendbook_skills.ledger.journal import OPERATOR
 from spendbook_skills.ledger.keys import install_admin_key, new_secret
 from spendbook_skills.ledger.ledger import Ledger
+from spendbook_skills.ledger.vault import Vault
 
 
 def ledger_at(settings: Settings) -> Ledger:
@@ -28,7 +32,7 @@ def ledger_at(settings: Settings) -> Ledger:
             settings.ledger_file.touch(mode=0o600, exist_ok=False)
         database = Database.sqlite(settings.ledger_file)
     try:
-        return open_ledger(database)
+        return open_ledger(database, Vault(partial(_secret_key, settings)))
     except DBAPIError as error:
         raise DatabaseRefused(f"cannot open the ledger: {error.orig}") from None
 
@@ -44,6 +48,19 @@ def kept_secret(path: Path, make: Callable[[], str]) -> str:
             with suppress(FileExistsError):
                 os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def _secret_key(settings: Settings) -> str:
+    def first() -> str:
+        if settings.database and settings.admin_key:
+            # Replicas share no folder, so they start from the one secret that they do share.
+            admin_key = settings.admin_key.get_secret_value().encode()
+            return hashlib.scrypt(admin_key, salt=b"spendbook vault", n=2**14, r=8, p=1).hex()
+        return secrets.token_urlsafe(32)
+
+    if settings.secret_key:
+        return settings.secret_key.get_secret_value()
+    return kept_secret(settings.secret_key_file, first)
 
 
 async def ensure_admin_key(ledger: Ledger, settings: Settings) -> None:

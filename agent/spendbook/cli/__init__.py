@@ -11,7 +11,22 @@ import typer
 from typer.core import TyperGroup
 
 from spendbook import __version__
-from spendbook.cli import budget, call, demo, emit, keys, policy, query, report, serve, verify
+from spendbook.cli import (
+    anomalies,
+    approvals,
+    audit,
+    budget,
+    call,
+    demo,
+    emit,
+    escalation_agent,
+    keys,
+    policy,
+    query,
+    report,
+    serve,
+    verify,
+)
 from spendbook.cli.terminal import FAILED, UNREACHABLE, CommandError, remark, say
 from spendbook.client._errors import CallFailed, Unreachable
 from spendbook_skills.schemas.errors import Refusal, Unavailable
@@ -58,12 +73,16 @@ _CALL = "Call the agent"
 _DATABASE = "Work on the database"
 
 app.command(rich_help_panel=_RUN)(serve.serve)
+app.command(rich_help_panel=_RUN)(escalation_agent.escalation_agent)
 app.command(rich_help_panel=_RUN)(demo.demo)
 app.command(rich_help_panel=_CALL)(budget.budget)
 app.command(rich_help_panel=_CALL)(report.report)
 app.command(rich_help_panel=_CALL)(query.query)
+app.command(rich_help_panel=_CALL)(audit.audit)
+app.command(rich_help_panel=_CALL)(anomalies.anomalies)
 app.command(rich_help_panel=_CALL)(emit.emit)
 app.command(rich_help_panel=_CALL)(call.call)
+app.add_typer(approvals.app, name="approvals", rich_help_panel=_CALL)
 app.add_typer(policy.app, name="policy", rich_help_panel=_CALL)
 app.command(rich_help_panel=_DATABASE)(verify.verify)
 app.add_typer(keys.app, name="keys", rich_help_panel=_DATABASE)

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import socket
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +14,17 @@ from spendbook.cli.options import Data, DatabaseUrl, setting, settings_from
 from spendbook.cli.terminal import CommandError, say
 
 if TYPE_CHECKING:
+    from spendbook.app import Assembly
     from spendbook.settings import Settings
+
+AllowPrivate = Annotated[
+    str | None,
+    setting(
+        "allow-private",
+        "Private networks that push URLs and webhooks may reach, such as 127.0.0.1,10.0.0.0/8.",
+        "NETWORKS",
+    ),
+]
 
 _FIRST_EVENT = {
     "trace_id": "run-1",
@@ -36,7 +47,18 @@ def serve(
         str | None, setting("operator-id", "This operator's name. Default: local", "ID")
     ] = None,
     escalation_url: Annotated[
-        str | None, setting("escalation-url", "An A2A escalation agent.", "URL")
+        str | None,
+        setting("escalation-url", "An A2A escalation agent. Default: the bundled one", "URL"),
+    ] = None,
+    escalation_key: Annotated[
+        str | None, setting("escalation-key", "The bearer key for that agent.", "KEY")
+    ] = None,
+    allow_private: AllowPrivate = None,
+    anomaly_scan_minutes: Annotated[
+        float | None,
+        setting(
+            "anomaly-scan-minutes", "The time between scans; 0 is never. Default: 15", "MINUTES"
+        ),
     ] = None,
     task_retention_days: Annotated[
         float | None,
@@ -46,8 +68,7 @@ def serve(
     database: DatabaseUrl = None,
 ) -> None:
     """Run the agent."""
-    from spendbook import server
-    from spendbook_skills.ledger.database import DatabaseRefused
+    from spendbook.app import telemetry_agent
 
     settings = settings_from(
         host=host,
@@ -55,12 +76,24 @@ def serve(
         public_url=public_url,
         operator_id=operator_id,
         escalation_url=escalation_url,
+        escalation_key=escalation_key,
+        allow_private=allow_private,
+        anomaly_scan_minutes=anomaly_scan_minutes,
         task_retention_days=task_retention_days,
         data=data,
         database=database,
     )
+    run_server(settings, telemetry_agent, _announce)
+
+
+def run_server(
+    settings: "Settings", assembly: "Assembly", announce: Callable[["Settings"], None]
+) -> None:
+    from spendbook import server
+    from spendbook_skills.ledger.database import DatabaseRefused
+
     try:
-        server.serve(settings, _announce)
+        server.serve(settings, assembly, announce)
     except DatabaseRefused as error:
         raise CommandError(str(error)) from None
     except OSError as error:

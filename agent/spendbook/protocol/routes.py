@@ -16,6 +16,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
 from spendbook.auth import RequireKey, error_response
+from spendbook.parts import Part, Site
 from spendbook.protocol.bodies import Refuse, RequireReadableBody, jsonrpc_refusal, rest_refusal
 from spendbook.protocol.card import agent_card
 from spendbook.protocol.contracts import CONTRACTS_PATH, documents
@@ -23,7 +24,6 @@ from spendbook.protocol.handler import LedgerHandler
 from spendbook.protocol.profiles import Profile
 from spendbook.protocol.rendering import Document
 from spendbook_skills.dispatch.service import Service
-from spendbook_skills.ledger.keys import Keyring
 
 
 class _CallerContext(DefaultServerCallContextBuilder):
@@ -44,30 +44,34 @@ class _Dispatcher(JsonRpcDispatcher):
         return await self.request_handler.answer(request_obj, context)
 
 
-def agent_routes(
-    profile: Profile, service: Service, keyring: Keyring, base_url: str
-) -> list[BaseRoute]:
-    card = agent_card(profile, base_url)
+def agent_part(site: Site, profile: Profile, service: Service, *paths: str) -> Part:
+    """Served under each of the paths, or else at the root."""
+    return Part([one for path in paths or [""] for one in _routes(site, profile, service, path)])
+
+
+def _routes(site: Site, profile: Profile, service: Service, path: str) -> list[BaseRoute]:
+    card = agent_card(profile, site.settings.base_url + path)
     handler = LedgerHandler(profile, card, service)
     jsonrpc = _Dispatcher(handler, _CallerContext(), enable_v0_3_compat=True).handle_requests
     rest = create_rest_routes(handler, _CallerContext(), enable_v0_3_compat=True)
     published = cache(partial(documents, profile))
 
     def guards(refuse: Refuse) -> list[Middleware]:
-        return [Middleware(RequireKey, keyring), Middleware(RequireReadableBody, refuse)]
+        return [Middleware(RequireKey, site.keyring), Middleware(RequireReadableBody, refuse)]
 
     async def contract(request: Request) -> Response:
         if document := published().get(request.path_params["name"]):
             return JSONResponse(document)
         return error_response(404, "not_found", "the agent card links every contract")
 
-    return [
+    routes: list[BaseRoute] = [
         # Clients that treat the card's URL as a base add a slash to it.
         *(
-            Route(path, jsonrpc, methods=["POST"], middleware=guards(jsonrpc_refusal))
-            for path in ("/a2a", "/a2a/")
+            Route(endpoint, jsonrpc, methods=["POST"], middleware=guards(jsonrpc_refusal))
+            for endpoint in ("/a2a", "/a2a/")
         ),
         Mount("/a2a", routes=rest, middleware=guards(rest_refusal)),
         *create_agent_card_routes(card, cache_control="public, max-age=300"),
         Route(f"/{CONTRACTS_PATH}/{{name}}", contract),
     ]
+    return [Mount(path, routes=routes)] if path else routes

@@ -1,0 +1,2 @@
+def anomalies() -> None:
+    pass

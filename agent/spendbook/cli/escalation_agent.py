@@ -1,0 +1,2 @@
+def escalation_agent() -> None:
+    pass

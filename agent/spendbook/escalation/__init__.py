@@ -1,0 +1,1 @@
+"""The bundled escalation agent: `&govern.escalation`, answered by people with keys."""

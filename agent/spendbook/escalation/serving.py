@@ -1,0 +1,5 @@
+from spendbook.parts import Part, Site
+
+
+def escalation_part(site: Site, *paths: str) -> Part:
+    return Part()

@@ -1,0 +1,31 @@
+"""What an application is put together from."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+from starlette.routing import BaseRoute
+
+from spendbook.background import Chore
+from spendbook.peers.hooks import Hooks
+from spendbook.settings import Settings
+from spendbook_skills.ledger.keys import Keyring
+from spendbook_skills.ledger.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Site:
+    """What the parts of one server share."""
+
+    settings: Settings
+    ledger: Ledger
+    keyring: Keyring
+    hooks: Hooks
+
+
+@dataclass(frozen=True)
+class Part:
+    routes: Sequence[BaseRoute] = ()
+    chores: Sequence[Chore] = ()
+    resources: Sequence[Callable[[], AbstractAsyncContextManager[object]]] = ()
+    """Entered before the chores start, and left after they stop."""

@@ -1,0 +1,1 @@
+"""Everything that Spendbook sends to others: outbox delivery and outbound A2A."""

@@ -1,0 +1,100 @@
+"""Another A2A agent, found by its card and called through the SDK's client."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx
+from a2a import types as a2a
+from a2a.client import A2ACardResolver, Client, ClientConfig, create_client
+from a2a.client.errors import A2AClientError
+from a2a.helpers import new_data_part
+
+from spendbook.peers.courier import TryLater
+from spendbook.protocol.messages import from_value
+from spendbook_skills.ledger.outbox import ATTEMPT_SECONDS
+
+Reply = a2a.Task | a2a.Message
+
+
+class RemoteAgent:
+    def __init__(
+        self,
+        url: str,
+        key: str | None,
+        *,
+        transport: httpx.AsyncBaseTransport | None = None,
+        check_card: Callable[[a2a.AgentCard], None] | None = None,
+    ) -> None:
+        self.url = url.rstrip("/")
+        self._http = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {key}"} if key else None,
+            timeout=ATTEMPT_SECONDS,
+            transport=transport,
+        )
+        self._check_card = check_card
+        self._client: Client | None = None
+
+    async def send(self, data: dict[str, Any], message_id: str, task_id: str = "") -> Reply:
+        message = a2a.Message(
+            message_id=message_id,
+            task_id=task_id,
+            role=a2a.Role.ROLE_USER,
+            parts=[new_data_part(data)],
+        )
+        async with self._connected() as client:
+            request = a2a.SendMessageRequest(message=message)
+            [reply] = [one async for one in client.send_message(request)]
+        return reply.task if reply.HasField("task") else reply.message
+
+    async def get(self, task_id: str) -> a2a.Task:
+        async with self._connected() as client:
+            return await client.get_task(a2a.GetTaskRequest(id=task_id))
+
+    async def cancel(self, task_id: str) -> a2a.Task:
+        async with self._connected() as client:
+            return await client.cancel_task(a2a.CancelTaskRequest(id=task_id))
+
+    async def card(self) -> a2a.AgentCard:
+        return await A2ACardResolver(self._http, self.url).get_agent_card()
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[Client]:
+        try:
+            self._client = self._client or await self._connect()
+            yield self._client
+        except A2AClientError as error:
+            self._client = None  # Its card may have changed.
+            shown = httpx.URL(self.url).copy_with(userinfo=b"")
+            raise TryLater(f"{shown}: {str(error)[:200]!r}") from None
+
+    async def _connect(self) -> Client:
+        card = await self.card()
+        if self._check_card:
+            self._check_card(card)
+        # The key goes wherever the card points, so keep to the origin that was configured.
+        home = httpx.URL(self.url)
+        for interface in card.supported_interfaces:
+            listed = httpx.URL(interface.url)
+            interface.url = str(home.copy_with(raw_path=listed.raw_path))
+        config = ClientConfig(
+            httpx_client=self._http,
+            streaming=False,
+            polling=True,
+            supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
+        )
+        return await create_client(card, config)
+
+
+def data_in(reply: Reply) -> Iterator[dict[str, Any]]:
+    """The objects that the agent itself put in data parts, newest first."""
+    if isinstance(reply, a2a.Message):
+        holders: list[a2a.Message | a2a.Artifact] = [reply]
+    else:
+        said = [one for one in reply.history if one.role == a2a.Role.ROLE_AGENT]
+        holders = [*reversed(reply.artifacts), reply.status.message, *reversed(said)]
+    values = (from_value(part.data) for holder in holders for part in holder.parts)
+    return (value for value in values if isinstance(value, dict))

@@ -1,0 +1,5 @@
+from spendbook.parts import Part, Site
+
+
+def scanning_part(site: Site) -> Part:
+    return Part()
