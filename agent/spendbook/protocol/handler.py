@@ -34,6 +34,7 @@ from spendbook_skills.ledger.tables import Task
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import Paged, parse
 from spendbook_skills.schemas.errors import Refusal, Unavailable
+from spendbook_skills.schemas.tasks import WAITING
 
 ID_CHARACTERS_MAX = 256
 
@@ -160,7 +161,9 @@ class LedgerHandler(RequestHandler):
     ) -> a2a.Task:
         with _protocol_errors():
             task = await self._task(params.id, context)
-            raise errors.TaskNotCancelableError(f"this task is {task.state}")
+            if task.state in WAITING and (canceled := await self._service.cancel(task)):
+                return as_task(canceled)
+            raise errors.TaskNotCancelableError("this task has already ended")
 
     async def on_subscribe_to_task(
         self, params: a2a.SubscribeToTaskRequest, context: ServerCallContext
