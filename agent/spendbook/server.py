@@ -5,10 +5,13 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
+from sse_starlette import EventSourceResponse
 
 from spendbook.app import Assembly, create_app
 from spendbook.settings import Settings
 from spendbook.storage import ledger_at
+
+PING_SECONDS = 2
 
 
 class _Server(uvicorn.Server):
@@ -30,6 +33,8 @@ def serve(settings: Settings, assembly: Assembly, on_ready: Callable[[Settings],
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     # The SDK logs a stack trace for each malformed request, which lets callers flood the log.
     logging.getLogger("a2a").setLevel(logging.CRITICAL)
+    # The stock client gives up after five silent seconds, and the SDK has no setting for pings.
+    EventSourceResponse.DEFAULT_PING_INTERVAL = PING_SECONDS
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     with socket.create_server((settings.host, settings.port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,8 +1,10 @@
 import uuid
+from contextlib import closing
 
 import httpx
 import pytest
 
+from tests.protocol.waiting import Webhook
 from tests.support.servers import ADMIN_KEY
 
 
@@ -17,3 +19,9 @@ def http(server):
     headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
     with httpx.Client(base_url=server.url, headers=headers, timeout=60) as client:
         yield client
+
+
+@pytest.fixture
+def webhook():
+    with closing(Webhook()) as listening:
+        yield listening

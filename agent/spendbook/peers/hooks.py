@@ -14,6 +14,8 @@ from spendbook_skills.ledger.outbox import ATTEMPT_SECONDS
 from spendbook_skills.schemas.errors import Refusal, invalid
 
 URL_CHARACTERS_MAX = 2048
+LOOKUP_SECONDS = 5
+CONNECT_SECONDS = 3
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 
@@ -24,6 +26,8 @@ class Hooks:
 
     def may_reach(self, address: IPv4Address | IPv6Address) -> bool:
         if isinstance(address, IPv6Address):
+            if address.is_site_local:  # Python counts these as global.
+                return any(address in network for network in self._allowed)
             translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
             address = address.ipv4_mapped or address.sixtofour or translated or address
         is_public = address.is_global and not (address.is_multicast or address.is_reserved)
@@ -33,9 +37,10 @@ class Hooks:
         """Where a URL leads now. Raises Refusal if that is nowhere, or nowhere that we may go."""
         target = _parsed(url)
         try:
-            found = await asyncio.get_running_loop().getaddrinfo(
-                target.raw_host.decode(), None, type=socket.SOCK_STREAM
-            )
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                found = await asyncio.get_running_loop().getaddrinfo(
+                    target.raw_host.decode(), None, type=socket.SOCK_STREAM
+                )
         except (OSError, UnicodeError):
             raise invalid("url", "its host has no address") from None
         hosts = (str(entry[4][0]) for entry in found)
@@ -44,15 +49,19 @@ class Hooks:
         raise invalid("url", "its address is private; the operator can permit it (--allow-private)")
 
     async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> None:
-        """Raises TryLater unless the answer is a 2xx. A redirect is not followed."""
+        """Raises TryLater unless the answer is a 2xx. A redirect is not followed.
+
+        The error quotes no part of the URL, since even a host's name can be a secret.
+        """
         try:
             addresses = await self.addresses(url)
         except Refusal as refusal:
             raise TryLater(refusal.message) from None
         target = _parsed(url)
+        timeout = httpx.Timeout(ATTEMPT_SECONDS, connect=CONNECT_SECONDS)
         # A pool would share one address's connection between names that TLS never checked.
         async with httpx.AsyncClient(
-            verify=self._trusted, timeout=ATTEMPT_SECONDS, trust_env=False
+            verify=self._trusted, timeout=timeout, trust_env=False
         ) as http:
             for address in addresses:
                 try:
@@ -66,10 +75,10 @@ class Hooks:
                     ) as response:
                         if response.is_success:
                             return
-                        raise TryLater(f"{target.host!r} answered HTTP {response.status_code}")
-                except httpx.ConnectError:
+                        raise TryLater(f"the webhook answered HTTP {response.status_code}")
+                except (httpx.ConnectError, httpx.ConnectTimeout):
                     continue
-        raise TryLater(f"cannot connect to {target.host!r}")
+        raise TryLater("cannot connect to the webhook")
 
     @cached_property
     def _trusted(self) -> SSLContext:
@@ -82,9 +91,9 @@ def _parsed(url: str) -> httpx.URL:
     )
     try:
         target = httpx.URL(url)
-    except httpx.InvalidURL:
+    except (httpx.InvalidURL, UnicodeError):
         raise malformed from None
-    has_place = target.raw_host and (target.port or 0) <= 65535
+    has_place = target.raw_host and (target.port is None or 0 < target.port <= 65535)
     if target.scheme not in ("http", "https") or not has_place or len(url) > URL_CHARACTERS_MAX:
         raise malformed
     return target

@@ -39,7 +39,7 @@ def agent_card(profile: Profile, base_url: str) -> AgentCard:
         ],
         "capabilities": {
             "streaming": True,
-            "pushNotifications": False,
+            "pushNotifications": True,
             "extensions": [operations_extension],
         },
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "bearer"}}},

@@ -41,11 +41,29 @@ def task_document(task: Task, answer: Answer | None = None) -> Document:
     return {"id": task.id, "contextId": task.context_id, "status": status, "artifacts": [result]}
 
 
+def as_reply(document: Document) -> a2a.Task | a2a.Message:
+    reply = ParseDict(document, a2a.SendMessageResponse())
+    return reply.task if reply.HasField("task") else reply.message
+
+
 def as_task(task: Task, *, with_result: bool = True) -> a2a.Task:
     document = task_document(task)
     if not with_result:
         del document["artifacts"]
     return ParseDict(document, a2a.Task())
+
+
+def status_update(task: a2a.Task) -> a2a.TaskStatusUpdateEvent:
+    return a2a.TaskStatusUpdateEvent(
+        task_id=task.id, context_id=task.context_id, status=task.status
+    )
+
+
+def artifact_update(task: a2a.Task) -> a2a.TaskArtifactUpdateEvent:
+    """It replaces the result that the caller has."""
+    return a2a.TaskArtifactUpdateEvent(
+        task_id=task.id, context_id=task.context_id, artifact=task.artifacts[0], last_chunk=True
+    )
 
 
 def _parts(answer: Answer) -> list[Document]:

@@ -51,7 +51,7 @@ def agent_part(site: Site, profile: Profile, service: Service, *paths: str) -> P
 
 def _routes(site: Site, profile: Profile, service: Service, path: str) -> list[BaseRoute]:
     card = agent_card(profile, site.settings.base_url + path)
-    handler = LedgerHandler(profile, card, service)
+    handler = LedgerHandler(site, profile, card, service)
     jsonrpc = _Dispatcher(handler, _CallerContext(), enable_v0_3_compat=True).handle_requests
     rest = create_rest_routes(handler, _CallerContext(), enable_v0_3_compat=True)
     published = cache(partial(documents, profile))

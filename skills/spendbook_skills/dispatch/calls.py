@@ -12,13 +12,13 @@ from spendbook_skills.ledger.journal import Note
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
 from spendbook_skills.ledger.records import Keyed
 from spendbook_skills.ledger.tables import Entry, PushConfig, StoredEvent, Task
-from spendbook_skills.ledger.tasks import push
+from spendbook_skills.ledger.tasks import push, set_push_config
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import Receipt, Recorded, Result
 from spendbook_skills.schemas.errors import Refusal
 from spendbook_skills.schemas.orgs import book_of
-from spendbook_skills.schemas.tasks import TaskState
+from spendbook_skills.schemas.tasks import WAITING, TaskState
 
 if TYPE_CHECKING:
     from spendbook_skills.dispatch.service import Service
@@ -59,6 +59,8 @@ class Call:
     fingerprint: str
     push_config: Callable[[Task], PushConfig] | None = None
     """Where the caller wants to hear of the task, stored with it so that no change is missed."""
+    follows: Task | None = None
+    """The waiting task that the request was sent into, as read before its book was locked."""
 
     @property
     def ledger(self) -> Ledger:
@@ -105,15 +107,15 @@ class Call:
 
         def once(book: Book) -> Answer:
             if earlier := book.get(Task, self.task_id):
-                return self._repeat(book, earlier, present)
+                answer = self._repeat(book, earlier, present)
+                self._keep_push_config(book, earlier)
+                return answer
             outcome = decide(book)
             result = outcome.result
             result.receipt = receipt_for(notices.seal(book, self.note(outcome)))
             task = self.task(book, self.task_id, outcome.state, result.as_data(), result.summary())
             book.put(task := task.but(record_id=outcome.record_id) if outcome.record_id else task)
-            if self.push_config:
-                book.put(config := self.push_config(task))
-                push(book, config, task)
+            self._keep_push_config(book, task)
             return Answer.of(task)
 
         return await self.ledger.write(book_name, Job(once, want, weight))
@@ -127,6 +129,7 @@ class Call:
             if task is None or task.result is None:
                 data = refusal.as_data()
                 book.put(task := self.task(book, task_id, TaskState.REJECTED, data, str(refusal)))
+            self._keep_push_config(book, task)
             return Answer.of(task)
 
         job = Job(keep, lambda book: book.want(Task, [task_id]))
@@ -155,6 +158,16 @@ class Call:
             result=data,
             updated_at=book.now,
         )
+
+    def _keep_push_config(self, book: Book, task: Task) -> None:
+        """A new config hears how the task stands now. A retry's is known, and hears nothing."""
+        if self.push_config is None or task.result is None:
+            return
+        config = self.push_config(task)
+        if not book.where(PushConfig, task_id=task.id, name=config.name):
+            set_push_config(book, config)
+            if task.state in WAITING:
+                push(book, config, task)
 
     def _repeat(self, book: Book, earlier: Task, present: Present | None) -> Answer:
         if earlier.fingerprint != self.fingerprint:

@@ -39,6 +39,8 @@ class Operation:
     """False when the example names a record that has to exist first."""
     cancel: Callable[[Book, Task], str] | None = None
     """For an operation whose task can wait: ends that task, and returns its record's org."""
+    continues: str | None = None
+    """The operation into whose waiting task this one may be sent; see `Call.follows`."""
 
     @property
     def leaves_record(self) -> bool:
@@ -64,12 +66,14 @@ class Service:
         request_id: str,
         context_id: str | None = None,
         push_config: Callable[[Task], PushConfig] | None = None,
+        follows: Task | None = None,
     ) -> Answer:
         """Answer one request, or record why it could not even be read. Raises only Unavailable.
 
-        `request_id` is the one to use if the payload has none.
+        `request_id` is the one to use if the payload has none. `follows` is a waiting task
+        that the payload `continues`.
         """
-        call = Call(self, caller, "unknown", request_id, context_id, "", push_config)
+        call = Call(self, caller, "unknown", request_id, context_id, "", push_config, follows)
         try:
             if isinstance(payload, Refusal):
                 raise payload
@@ -80,10 +84,15 @@ class Service:
             request = parse(operation.request, {k: v for k, v in payload.items() if k != "op"})
             call.request_id = request.request_id or request_id
             if operation.leaves_record:
-                call.fingerprint = fingerprint(payload)
+                call.fingerprint = fingerprint({follows.id: payload} if follows else payload)
             return await operation.function(call, request)
         except Refusal as refusal:
             return await call.refuse(refusal)
+
+    def continues(self, task: Task, op: object) -> bool:
+        """Whether a request with this `op` may be sent into this waiting task."""
+        operation = self.operations.get(op) if isinstance(op, str) else None
+        return operation is not None and operation.continues == task.operation
 
     async def cancel(self, task: Task) -> Task | None:
         """Cancel a task for its owner. None if it had already ended."""

@@ -12,9 +12,11 @@ from spendbook_skills.ledger.queries import equal_to, page
 from spendbook_skills.ledger.tables import PushConfig, Task
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.base import Paged, Result
+from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.tasks import WAITING, TaskState
 
 PUSH_LETTER_KIND = "push"
+PUSH_CONFIGS_PER_TASK_MAX = 8
 
 _RETIRED_PER_COMMIT = 1000
 
@@ -70,6 +72,28 @@ def advance_task(book: Book, task: Task, state: TaskState, result: Result) -> Ta
     for config in book.where(PushConfig, task_id=task.id):
         push(book, config, task)
     return task
+
+
+def push_configs(snapshot: Snapshot, task_id: str) -> list[PushConfig]:
+    query = select(PushConfig.table).filter_by(task_id=task_id).order_by("name")
+    return load(snapshot.connection, PushConfig, query)
+
+
+def set_push_config(book: Book, config: PushConfig) -> None:
+    """Add a config, or replace the one of its name. One that comes late still gets the outcome."""
+    others = {one.name: one for one in book.where(PushConfig, task_id=config.task_id)}
+    if replaced := others.get(config.name):
+        config = config.but(id=replaced.id)  # Letters that have yet to arrive follow it.
+    elif len(others) >= PUSH_CONFIGS_PER_TASK_MAX:
+        raise invalid("id", f"a task has at most {PUSH_CONFIGS_PER_TASK_MAX} push configs")
+    book.put(config)
+    if (task := book.require(Task, config.task_id)).state not in WAITING:
+        push(book, config, task)
+
+
+def remove_push_config(book: Book, task_id: str, name: str) -> None:
+    for config in book.where(PushConfig, task_id=task_id, name=name):
+        book.remove(config)
 
 
 def push(book: Book, config: PushConfig, task: Task) -> None:

@@ -1,0 +1,107 @@
+"""Noticing that a task moved on, whichever replica moved it."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from functools import partial
+from weakref import WeakValueDictionary
+
+from a2a.utils import errors
+from sqlalchemy import bindparam, select
+
+from spendbook_skills.ledger.book import find
+from spendbook_skills.ledger.ledger import Ledger, Snapshot
+from spendbook_skills.ledger.tables import Key, Task
+from spendbook_skills.schemas.errors import Unavailable
+
+POLL_SECONDS = 0.25
+STREAMS_MAX = 512
+STREAMS_PER_KEY_MAX = 128
+
+_tasks, _keys = Task.table, Key.table
+_VERSIONS = (
+    select(_tasks.c.id, _tasks.c.updated_at, _keys.c.revoked_at)
+    .outerjoin_from(_tasks, _keys, _keys.c.id == _tasks.c.owner)
+    .where(_tasks.c.id.in_(bindparam("ids", expanding=True)))
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class _Watch:
+    seen: Task
+    news: asyncio.Future[Task | None]
+    """None when the owner may no longer see the task."""
+
+
+class Watcher:
+    """Polls for all watched tasks at once, and only while there are any."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._watches: set[_Watch] = set()
+        self._polling: asyncio.Task[None] | None = None
+
+    def has_room(self, owner: str) -> bool:
+        own = sum(watch.seen.owner == owner for watch in self._watches)
+        return len(self._watches) < STREAMS_MAX and own < STREAMS_PER_KEY_MAX
+
+    def require_room(self, owner: str) -> None:
+        if not self.has_room(owner):
+            raise errors.UnsupportedOperationError(
+                f"too many open streams ({STREAMS_PER_KEY_MAX} for a key, {STREAMS_MAX} in all); "
+                "poll the task, or register a push notification"
+            )
+
+    async def next_version(self, seen: Task) -> Task:
+        """Wait until the task differs from this version of it."""
+        self.require_room(seen.owner)
+        watch = _Watch(seen, asyncio.get_running_loop().create_future())
+        self._watches.add(watch)
+        self._polling = self._polling or asyncio.create_task(self._poll())
+        try:
+            if task := await watch.news:
+                return task
+            raise errors.TaskNotFoundError("the key was revoked, or the task's retention ended")
+        finally:
+            self._watches.remove(watch)
+            if not self._watches and self._polling:
+                self._polling.cancel()
+                self._polling = None
+
+    async def _poll(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            try:
+                news = await self._ledger.read(partial(_news, list(self._watches)))
+            except Unavailable:
+                continue  # The ledger has logged the cause. Streams outlast an outage.
+            except Exception:
+                logger.exception("Cannot watch tasks")
+                continue
+            while news:
+                watch, task = news.popitem()
+                if not watch.news.done():
+                    watch.news.set_result(task)
+
+
+def _news(watches: list[_Watch], snapshot: Snapshot) -> dict[_Watch, Task | None]:
+    rows = snapshot.connection.execute(_VERSIONS, {"ids": [one.seen.id for one in watches]})
+    versions = {id: updated_at for id, updated_at, revoked_at in rows if revoked_at is None}
+    news: dict[_Watch, Task | None] = {}
+    for watch in watches:
+        if watch.seen.id not in versions:
+            news[watch] = None
+        elif versions[watch.seen.id] > watch.seen.updated_at:
+            task = find(snapshot.connection, Task, watch.seen.id)
+            news[watch] = task if task and task.result else None
+    return news
+
+
+_watchers: WeakValueDictionary[Ledger, Watcher] = WeakValueDictionary()
+
+
+def watcher_of(ledger: Ledger) -> Watcher:
+    """The agents of one server share a watcher, and so its limits."""
+    return _watchers.setdefault(ledger, Watcher(ledger))
