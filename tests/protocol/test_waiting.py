@@ -80,6 +80,26 @@ def test_streams_stay_open_until_the_outcome(server, org, binding, version):
         assert (state, reservation["state"]) == ("canceled", "released")
 
 
+def test_a_streaming_caller_carries_on_once_a_person_approves(server, org):
+    request, agent = over_the_cap(server, org), new_caller(server, "agent", org)
+    approver = server.caller(ADMIN_KEY, "/escalation/a2a")
+
+    def approve(id):
+        return "error" not in approver.send(
+            {"op": "respond", "escalation_id": id, "decision": "approve"}
+        )
+
+    async def wait():
+        async with stock_client(server, agent.key) as client:
+            stream = client.send_message(sending(request))
+            [waiting] = get_data_parts((await anext(stream)).task.artifacts[0].parts)
+            eventually(lambda: approve(waiting["escalation_id"]))
+            return [event async for event in stream]
+
+    state, reservation = outcome(asyncio.run(wait()))
+    assert (state, reservation["state"]) == ("completed", "held")
+
+
 def test_silence_ends_a_stream_with_a_rejection(server, org):
     request = over_the_cap(server, org, approval_timeout_seconds=1)
 
