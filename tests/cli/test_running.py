@@ -70,6 +70,7 @@ def test_the_demos_fleet_stops_at_its_cap_and_touches_no_real_ledger(tmp_path):
     spent = sum(map(Decimal, re.findall(r", spent \$(\S+)", done.stdout)))
     assert 4 < spent <= 5
     assert re.search(rf"Total +\${spent}", done.stdout)
+    assert "The reservation is held. The writer finishes for $1.20." in done.stdout
     assert "Verified" in done.stdout
     assert list(tmp_path.iterdir()) == []
 

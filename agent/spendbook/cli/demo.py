@@ -8,13 +8,15 @@ from spendbook.cli.terminal import say
 
 
 def demo() -> None:
-    """Watch a small fleet hit its cap, on a real agent in a throwaway folder."""
-    from spendbook.demo import fleet
+    """Watch a small fleet hit its cap and ask for more, in a throwaway folder."""
+    from spendbook.demo import approval, fleet
     from spendbook.demo.stage import Stage
 
     with tempfile.TemporaryDirectory(prefix="spendbook-demo-") as folder, ExitStack() as cleanup:
         stage = Stage(Path(folder), cleanup)
         fleet.play(stage)
+        say()
+        approval.play(stage)
         say()
         for operator in stage.operators.values():
             say(operator.run("verify"))
