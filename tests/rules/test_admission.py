@@ -116,3 +116,9 @@ def test_an_observing_policy_says_what_it_would_deny(admin):
     hold(admin, model="dodo")
     cap(admin, 1)
     assert asking(admin, "0.01") == "denied"
+
+
+def test_a_hold_that_no_limit_covers_says_so(admin):
+    cap(admin, 10, org_id="acme/lab")
+    assert "No limit applies" in admin.reserve(cost_usd=99, org_id="acme/lba")["warnings"][0]
+    assert not admin.reserve(cost_usd=1, org_id="acme/lab").get("warnings")

@@ -1,18 +1,20 @@
 """A reservation that waits for a person. It holds nothing, and only a yes grants it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from spendbook_skills.accounting import escalations, holds
+from spendbook_skills.accounting import escalations, holds, notices
 from spendbook_skills.accounting.admission import Standing, obstacle, standings
 from spendbook_skills.accounting.concerns import tripped_rules
 from spendbook_skills.accounting.escalations import Question
-from spendbook_skills.accounting.views import reservation_fields
-from spendbook_skills.ledger.amounts import Stated, columns
+from spendbook_skills.accounting.views import amounts_view, reservation_fields
+from spendbook_skills.ledger.amounts import NOTHING, Stated, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
 from spendbook_skills.ledger.tables import Escalation, Reservation, Task
 from spendbook_skills.ledger.tasks import advance_task
+from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.orgs import contains
 from spendbook_skills.schemas.reservations import ReserveResult
 from spendbook_skills.schemas.tasks import TaskState
@@ -42,9 +44,31 @@ def wait(
         "excused": {limit.id: limit.max for limit in question.limits if not limit.fits},
     }
     id = derived_id("approval", asked.id)
+    question = _with_those_ahead(book, question, queue)
     escalation = escalations.ask(book, id, question, queue=queue, terms=terms)
     return holds.revise(
         book, asked.but(escalation_id=escalation.escalation_id, expires_at=escalation.expires_at)
+    )
+
+
+def _with_those_ahead(book: Book, question: Question, queue: str) -> Question:
+    """What waits holds nothing, so no standing shows it. Yet each of them may be approved too."""
+    ids = [one.reservation_id or "" for one in escalations.waiting_in(book, queue)]
+    if not ids:
+        return question
+    book.want(Reservation, ids)
+    total = NOTHING
+    for id in ids:
+        total = total.plus(book.require(Reservation, id).reserved.or_zero())
+    amounts = amounts_view(Stated(*(amount or None for amount in total)))
+    caution = (
+        f"Waiting ahead of this, and not counted in these figures: {counted(len(ids), 'request')}"
+        f"{f' for {amounts.describe()}' if any(total) else ''}."
+    )
+    return replace(
+        question,
+        rationale=f"{question.rationale} {caution}",
+        details=question.details | {"waiting_ahead": {"requests": len(ids), **amounts.as_data()}},
     )
 
 
@@ -60,17 +84,27 @@ def approve(book: Book, waiting: Reservation, amounts: Stated) -> None:
     limits = standings(book, asked)
     # A cap that was lowered meanwhile is not the one that they saw.
     binding = [one for one in limits if one.max < terms["excused"].get(one.id, one.max + 1)]
-    beyond_reach = asked.reserved != waiting.reserved and any(
-        concern.trigger == "cost_exceeds"
-        and concern.rule.terms.mode == "enforce"
-        and not contains(escalation.org_id, concern.rule.policy.org_id)
-        for concern in tripped_rules(book, asked, limits, None)
-    )
-    if reason := "needs_wider_approval" if beyond_reach else obstacle(book, asked, binding):
+    reason = obstacle(book, asked, binding)
+    if not reason and _is_beyond_reach(book, escalation, asked, limits):
+        reason = "needs_wider_approval"
+    notices.note_request(book, asked, binding)
+    if reason:
         denied = holds.end(book, asked, "denied", reason)
         _resume(book, denied, [limit for limit in binding if limit.blocks])
     else:
         _resume(book, holds.grant(book, asked), limits)
+
+
+def _is_beyond_reach(
+    book: Book, escalation: Escalation, asked: Reservation, limits: Sequence[Standing]
+) -> bool:
+    """Whether it now trips a rule of an org that its approver does not speak for."""
+    confidence = escalation.request["trigger_detail"]["confidence"]
+    return any(
+        concern.rule.terms.mode == "enforce"
+        and not contains(escalation.org_id, concern.rule.policy.org_id)
+        for concern in tripped_rules(book, asked, limits, confidence)
+    )
 
 
 def deny(book: Book, waiting: Reservation, reason: str) -> None:

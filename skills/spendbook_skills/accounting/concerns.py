@@ -70,9 +70,11 @@ def _tripped(rule: Rule, lineage: list[Reservation], confidence: float | None) -
         # A cost that an ancestor holds was put to a person, if at all, with that ancestor.
         held_at = holder_depth(lineage, COST)
         is_new = any(depth > held_at for _, depth in rule.scope.keys(lineage))
-        if is_new and (asked.reserved_cost or 0) > to_nanos(when.cost_exceeds_usd):
-            cause = f"the cost exceeds {format_amount(when.cost_exceeds_usd)}"
-            yield Concern(rule, "cost_exceeds", cause)
+        cost, most = asked.reserved_cost, when.cost_exceeds_usd
+        # Unknown is not zero: otherwise, leaving the cost out would pass any threshold.
+        if is_new and (cost is None or cost > to_nanos(most)):
+            verb = "is not stated, so it may exceed" if cost is None else "exceeds"
+            yield Concern(rule, "cost_exceeds", f"the cost {verb} {format_amount(most)}")
     if confidence is not None and confidence < (when.confidence_below or 0):
         cause = f"the confidence of {confidence:g} is below {when.confidence_below:g}"
         yield Concern(rule, "confidence_below", cause)
@@ -96,6 +98,9 @@ def question_about(
     **details: Any,
 ) -> Question:
     shown = concerns[:LIMITS_SHOWN_MAX]
+    reasons = [concern.describe() for concern in shown]
+    if unshown := len(concerns) - len(shown):
+        reasons.append(f"{unshown} more of the reasons did not fit here.")
     amounts = amounts_view(asked.reserved)
     timeouts = (
         rule.terms.approval_timeout_seconds
@@ -111,7 +116,7 @@ def question_about(
             f"{asked.agent_id or 'A caller'} in {asked.org_id} asks for {amounts.describe()}"
             f"{f' for {purpose}' if purpose else ''}."
         ),
-        rationale=" ".join(concern.describe() for concern in shown),
+        rationale=" ".join(reasons),
         trigger=concerns[0].trigger,
         priority="high" if kind == "approval" else "medium",
         timeout_seconds=min(filter(None, timeouts), default=TIMEOUT_SECONDS_DEFAULT),

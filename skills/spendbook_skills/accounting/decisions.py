@@ -46,7 +46,7 @@ def decide(book: Book, id: str, response: ResponseRecord | None) -> None:
     escalation = book.require(Escalation, id)
     if escalation.ended_at is not None:
         return
-    amounts = _amounts(escalation, response) if response else None
+    amounts = _amounts(book, escalation, response) if response else None
     state = STATE_AFTER[response.decision] if response and amounts else "undecided"
     escalations.close(book, escalation, state, response)
     if escalation.kind == "approval":
@@ -61,7 +61,7 @@ def decide(book: Book, id: str, response: ResponseRecord | None) -> None:
     _seal(book, "decide_escalation", escalation, state=state, **answer)
 
 
-def _amounts(escalation: Escalation, response: ResponseRecord) -> Stated | None:
+def _amounts(book: Book, escalation: Escalation, response: ResponseRecord) -> Stated | None:
     """The amounts that a decision sets, or None for a `modify` that cannot be carried out."""
     if response.decision != "modify":
         return Stated()
@@ -71,7 +71,7 @@ def _amounts(escalation: Escalation, response: ResponseRecord) -> Stated | None:
         return None
     if escalation.kind == "approval":
         return None if amounts == Stated() else amounts
-    return amounts if notices.can_top_up(escalation, amounts) else None
+    return amounts if notices.top_ups_from(book, escalation, amounts) else None
 
 
 def _seal(book: Book, operation: str, escalation: Escalation, **details: object) -> None:

@@ -105,8 +105,12 @@ def _record(book: Book, question: Question) -> dict[str, Any]:
     }
 
 
+def waiting_in(book: Book, queue: str) -> list[Escalation]:
+    return book.where(Escalation, queue=queue, ended_at=None)
+
+
 def is_full(book: Book, queue: str) -> bool:
-    return len(book.where(Escalation, queue=queue, ended_at=None)) >= WAITING_PER_LIMIT_MAX
+    return len(waiting_in(book, queue)) >= WAITING_PER_LIMIT_MAX
 
 
 def close(

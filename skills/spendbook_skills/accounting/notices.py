@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
+from typing import Any
 
 from spendbook_skills.accounting import escalations, figures
 from spendbook_skills.accounting.admission import Standing, reaches, standing_of
@@ -43,9 +44,9 @@ def seal(book: Book, note: Note) -> Entry:
             if culprit and limit.spent + limit.held > limit.max:
                 _notify(book, "overrun", limit, culprit)
             elif limit.spent and limit.spent >= limit.max:
-                _notify(book, "limit_reached", limit)
-            elif limit.spent and _past_warning(limit, limit.spent):
-                _notify(book, "warning", limit)
+                _notify(book, "limit_reached", limit, _lone_request(book, limit))
+            elif _runs_low(book, limit, limit.spent):
+                _notify(book, "warning", limit, _lone_request(book, limit))
     return book.seal(note)
 
 
@@ -55,12 +56,28 @@ def note_request(book: Book, asked: Reservation, limits: Sequence[Standing]) -> 
         # A hold is an upper bound, so it alarms only once another request finds it in the way.
         if limit.rule and not limit.fits:
             _notify(book, "limit_reached", limit, asked)
-        elif (used := limit.spent + limit.held) and _past_warning(limit, used):
+        elif _runs_low(book, limit, limit.spent + limit.held):
             _notify(book, "warning", limit, asked)
 
 
-def _past_warning(limit: Standing, used: int) -> bool:
-    return limit.rule is not None and reaches(used, limit.rule.terms.warn_at_percent, limit.max)
+def _runs_low(book: Book, limit: Standing, used: int) -> bool:
+    """A warning comes too late for a limit that is used up, or whose period has ended."""
+    return (
+        limit.rule is not None
+        and 0 < used < limit.max
+        and reaches(used, limit.rule.terms.warn_at_percent, limit.max)
+        and _lasts(book, limit.resets_at)
+    )
+
+
+def _lasts(book: Book, until: int | None) -> bool:
+    return until is None or book.now < until
+
+
+def _lone_request(book: Book, limit: Standing) -> Reservation | None:
+    """The reservation that names no task, if this counter is its own."""
+    task_id = limit.key and limit.key.task_id
+    return next((one for one in book.unsealed(Reservation) if one.id == task_id), None)
 
 
 def _changed_limits(book: Book) -> Iterator[Standing]:
@@ -73,7 +90,8 @@ def _changed_limits(book: Book) -> Iterator[Standing]:
 def _overruns(book: Book) -> Iterator[tuple[tuple[CounterKey | None, int], Reservation]]:
     """Each counter and unit in which a reservation that just changed is above its hold."""
     for reservation in {one.id: one for one in book.unsealed(Reservation)}.values():
-        spent, reserved = figures.spent(reservation), reservation.reserved
+        spent = figures.spent(reservation)
+        reserved = reservation.reserved if reservation.granted else Stated(0, 0, 0)
         over = [u for u in UNITS if (held := reserved[u]) is not None and spent[u] > held]
         if over:
             lineage = lineage_of(book, reservation)
@@ -122,7 +140,9 @@ def _notice_id(kind: Kind, limit: Standing, cause: Reservation | None) -> str:
 
 def offer_top_up(book: Book, id: str, question: Question, queue: str | None = None) -> Escalation:
     """Open a notice whose limits an approver can raise."""
-    offers = [
+    # No later request uses the counter of one that names no task.
+    alone = [question.about.id] if isinstance(question.about, Reservation) else []
+    offers: list[dict[str, Any]] = [
         {
             "policy": limit.rule.policy.id,
             "limit": limit.id,
@@ -131,27 +151,30 @@ def offer_top_up(book: Book, id: str, question: Question, queue: str | None = No
             or window_at(book.now, limit.rule.terms.period, limit.rule.terms.time_zone).end,
         }
         for limit in question.limits
-        if limit.rule
+        if limit.rule and limit.key and limit.key.task_id not in alone
+        if _lasts(book, limit.resets_at)
     ]
-    units = " or ".join(dict.fromkeys(UNIT_NAMES[limit.unit] for limit in question.limits))
+    units = " or ".join(dict.fromkeys(UNIT_NAMES[offer["unit"]] for offer in offers))
     how = f" To add to the limit until its period ends, modify with {units}." if offers else ""
     rationale = f"{question.rationale} Nothing waits on this; approving only acknowledges it.{how}"
     question = replace(question, rationale=rationale.strip())
     return escalations.ask(book, id, question, queue=queue, terms={"top_ups": offers})
 
 
-def can_top_up(notice: Escalation, amounts: Stated) -> bool:
-    return any(amounts[offer["unit"]] for offer in (notice.terms or {}).get("top_ups", ()))
+def top_ups_from(book: Book, notice: Escalation, amounts: Stated) -> list[dict[str, Any]]:
+    """The offers that these amounts take up, of those whose policy and period still stand."""
+    return [
+        offer
+        for offer in (notice.terms or {}).get("top_ups", ())
+        if amounts[offer["unit"]]
+        and _lasts(book, offer["until"])
+        and book.require(Policy, offer["policy"]).terms is not None
+    ]
 
 
 def top_up(book: Book, notice: Escalation, amounts: Stated) -> None:
-    for offer in notice.terms["top_ups"]:
+    for offer in top_ups_from(book, notice, amounts):
         policy = book.require(Policy, offer["policy"])
-        if policy.terms is not None and (amount := amounts[offer["unit"]]):
-            added = {"limit": offer["limit"], "amount": amount, "until": offer["until"]}
-            lasting = [
-                one
-                for one in [*(policy.top_ups or ()), added]
-                if one["until"] is None or one["until"] > book.now
-            ]
-            put_policy(book, policy.but(top_ups=lasting or None))
+        added = {"limit": offer["limit"], "amount": amounts[offer["unit"]], "until": offer["until"]}
+        lasting = [one for one in policy.top_ups or () if _lasts(book, one["until"])]
+        put_policy(book, policy.but(top_ups=[*lasting, added]))

@@ -45,6 +45,10 @@ async def budget_check(call: Call, request: BudgetCheckRequest) -> Answer:
         planned = _placed(book, call.caller, request, draft)
         limits = standings(book, planned)
         concerns, warnings = _concerns(book, planned, limits, request)
+        if planned.reserved_cost is None:  # A check with no cost asks only where the limits stand.
+            unstated = [one for one in concerns if one.trigger == "cost_exceeds"]
+            warnings += [f"A reservation would wait. {one.describe()}" for one in unstated]
+            concerns = [one for one in concerns if one.trigger != "cost_exceeds"]
         exceeded = obstacle(book, planned, limits) is not None
         approaching = any(limit.status != "ok" for limit in limits)
         action: Action = (
@@ -87,10 +91,13 @@ def _escalate_check(
         result.warnings.append(_PARENT_DECIDES)
         return
     queue = derived_id("check", concerns[0].queue(planned))
-    causes = [concern.limit.id if concern.limit else concern.cause for concern in concerns]
+    causes = [(one.limit.id, one.limit.max) if one.limit else one.cause for one in concerns]
     task = planned.task_id or planned.trace_id or planned.id
     id = derived_id(queue, causes, planned.org_id, planned.agent_id, task, planned.reserved)
-    if book.get(Escalation, id) is None and escalations.is_full(book, queue):
+    # An answer stands for the same check again. Silence is no answer, so that is asked anew.
+    while (earlier := book.get(Escalation, id)) and earlier.state in ("timed_out", "undecided"):
+        id = derived_id(id)
+    if earlier is None and escalations.is_full(book, queue):
         result.warnings.append("Nothing was escalated: too many checks already wait on this limit")
         return
     question = question_about(book, "check", planned, concerns, request.confidence)
@@ -112,6 +119,11 @@ async def reserve(call: Call, request: ReserveRequest) -> Answer:
         reservation = _admit(call, book, asked, limits, concerns, request)
         if request.escalate and reservation.reason == "parent_exceeded":
             warnings.append(_PARENT_DECIDES)
+        if reservation.granted and not limits:
+            warnings.append(
+                f"No limit applies to this request in {asked.org_id}; "
+                "check the names in it, or set a policy"
+            )
         shown = [limit for limit in limits if limit.blocks or reservation.state != "denied"]
         views = [limit.view(granted=reservation.granted) for limit in shown]
         return Outcome(
