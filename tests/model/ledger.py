@@ -190,9 +190,10 @@ class Model:
             id=sent["span_id"],
             at=sent.get("timestamp_ms", self.now),
             sent=content(sent),
+            sent_org=sent.get("org_id"),
             amounts=amounts_in(sent, EVENT_AMOUNTS),
         )
-        return (event.subject["org_id"], sent["trace_id"], sent["span_id"]), event
+        return (event.sent_org or self.book, sent["trace_id"], sent["span_id"]), event
 
     def _conflicts(self, identity, event):
         first = self.events.get(identity)
@@ -208,6 +209,10 @@ class Model:
                 result["rejected"].append({"index": index, "code": "event_conflict"})
             elif first := self.events.get(identity):
                 self.note("an event is a duplicate")
+                self.note(
+                    "a repeat would count in another org",
+                    first.subject["org_id"] != event.subject["org_id"],
+                )
                 result["duplicates"] += 1
                 if event.parent and not first.parent:
                     self.note("an event is adopted")
@@ -264,7 +269,7 @@ class Model:
             self.note("a commit is corrected")
             reservation.commit |= stated
             return self._corrected(request)
-        event = self.events[request["org_id"], request["trace_id"], request["span_id"]]
+        event = self._named_event(request)
         commit = event.parent and event.parent.commit
         self.note("an event is corrected")
         for unit, amount in stated.items():
@@ -275,10 +280,16 @@ class Model:
         event.corrected = True
         return self._corrected(request)
 
+    def _named_event(self, request):
+        """By the org that it counts in, which its reservation may have given it."""
+        filters = {name: request[name] for name in ("org_id", "trace_id", "span_id")}
+        [event] = self.select(self.events.values(), filters)
+        return event
+
     def _corrected(self, request):
         if reservation := self.reservations.get(request.get("reservation_id")):
             return {"reservation": reservation.view()}
-        event = self.events[request["org_id"], request["trace_id"], request["span_id"]]
+        event = self._named_event(request)
         return {"event": event.view(), "reservation": event.parent and event.parent.view()}
 
     def present(self, request, first):

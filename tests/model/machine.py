@@ -94,7 +94,7 @@ class LedgerMachine(RuleBasedStateMachine):
 
     def old_event(self, index):
         event = pick(self.model.events.values(), index)
-        return event.sent | {"org_id": event.subject["org_id"]}
+        return event.sent | ({"org_id": event.sent_org} if event.sent_org else {})
 
     def move_to(self, now):
         self.office.desk.clock.now = max(now, self.model.now)
@@ -186,8 +186,9 @@ class LedgerMachine(RuleBasedStateMachine):
 
     @rule(index=PICKS, amounts=AMOUNTS)
     def correct_event(self, index, amounts):
-        name = zip(("org_id", "trace_id", "span_id"), pick(self.model.events, index), strict=True)
-        self.write("correct", dict(name) | (amounts or {"tokens": 1}) | {"reason": "misread"})
+        event = pick(self.model.events.values(), index).view()
+        name = {field: event[field] for field in ("org_id", "trace_id", "span_id")}
+        self.write("correct", name | (amounts or {"tokens": 1}) | {"reason": "misread"})
 
     @with_reservations
     @rule(index=PICKS, amounts=AMOUNTS)

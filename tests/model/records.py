@@ -53,6 +53,7 @@ class Record:
 @dataclass(eq=False, kw_only=True)
 class Event(Record):
     sent: dict
+    sent_org: str | None
     amounts: dict
     corrected: bool = False
 

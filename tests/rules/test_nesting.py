@@ -93,3 +93,16 @@ def test_childrens_holds_cannot_overflow_their_parent(admin):
     replies = admin.together([child] * 10)
     assert [reply.get("state") for reply in replies[:4]] == ["held"] * 4
     assert all("overflow" in reply["error"]["message"] for reply in replies[4:])
+
+
+def test_a_child_that_only_let_go_says_nothing_of_its_parents_cost(admin, parent):
+    admin.release(reservation_id=hold(admin, 4, parent_reservation_id=parent))
+    assert admin.commit(reservation_id=parent)["estimated"]
+    assert balance(admin) == ("10.00", "0.00")
+
+
+def test_an_event_committed_in_an_inner_org_and_then_emitted_alone_counts_once(admin):
+    same = event(3)
+    admin.commit(reservation_id=hold(admin, 5, org_id="acme/lab"), events=[same])
+    assert pick(admin.emit(event=same), "accepted", "duplicates") == (0, 1)
+    assert costs_by(admin, "org_id") == {"acme/lab": "3.00"}
