@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from sqlalchemy import make_url
 
 CREATE = "keys", "create", "--role", "agent", "--org", "acme"
 
@@ -31,6 +32,19 @@ def test_only_creating_a_key_makes_a_ledger(run, database_url, tmp_path):
         assert "there is no ledger" in done.stderr
     assert "role" in run("keys", "create", "--role", "boss", "--org", "acme").stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_new_ledger_and_a_verified_one_are_named_without_a_password(run, database_url, tmp_path):
+    place, url = str(tmp_path.resolve() / ".spendbook" / "ledger.db"), ""
+    if database_url:
+        address = make_url(database_url).update_query_dict({"password": "hush-hush"})
+        place, url = address.database, address.set(password="hush-hush").render_as_string(False)
+    absent, first = run("verify", database=url), run(*CREATE, database=url)
+    assert first.stderr.startswith("Made a new ledger")
+    assert run(*CREATE, database=url).stderr == ""
+    for said in (absent.stderr, first.stderr, run("verify", database=url).stdout):
+        assert place in said
+        assert "hush" not in said
 
 
 def test_verify_names_an_edited_entry(run, tmp_path):

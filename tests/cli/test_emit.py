@@ -72,10 +72,17 @@ def test_one_indented_object_is_one_event(cli):
 def test_bad_lines_are_named_and_good_ones_kept(cli, bad, cause):
     done = cli("emit", input=lines(bad, event(1), "", bad, event(2)))
     assert done.exit_code == 1
-    problems = sorted(done.stderr.splitlines())
+    problems = done.stderr.splitlines()
     assert [problem.split(":")[0] for problem in problems] == ["line 1", "line 4"]
     assert cause in problems[0]
     assert total(cli) == ("3.00", 2)
+
+
+def test_problems_come_in_line_order_whoever_finds_them(cli):
+    done = cli("emit", input=lines(event(-1), "{cut", "12", event(-2), event(1), "{cut"))
+    places = [problem.split(":")[0] for problem in done.stderr.splitlines()]
+    assert places == ["line 1", "line 2", "line 3", "line 4", "line 6"]
+    assert done.stdout == "Accepted 1 event; 0 duplicates, 5 rejected.\n"
 
 
 def test_bytes_that_are_not_text_spoil_only_their_line(cli):

@@ -68,3 +68,12 @@ def test_a_range_is_exact_wherever_its_ends_fall(admin):
     assert total(admin, since=moments[1])["events"] == 5
     assert total(admin, until=moments[4])["events"] == 4
     assert total(admin, since="0001-01-01T00:00:00Z", until="9999-12-31T23:59:59Z")["events"] == 6
+
+
+def test_a_report_on_an_org_that_was_never_seen_warns(desk, admin):
+    hold(admin, 1, org_id="acme/lab/x")
+    everywhere = desk.caller("admin", "*")
+    for org_id in ("acme/lba", "acne"):
+        assert f"org {org_id};" in everywhere.cost_report(org_id=org_id)["warnings"][0]
+    for org_id in ("acme", "acme/lab", "*"):
+        assert not everywhere.cost_report(org_id=org_id).get("warnings")

@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import inspect
+from sqlalchemy import URL, inspect, make_url
 from sqlalchemy.exc import DBAPIError
 
 from spendbook.cli.options import settings_from
-from spendbook.cli.terminal import CommandError
+from spendbook.cli.terminal import CommandError, remark
 from spendbook.settings import Settings
 from spendbook.storage import ledger_at
 from spendbook_skills.ledger.database import Database, DatabaseRefused
@@ -35,25 +35,36 @@ def on_ledger(
 
     settings = settings_from(data=data, database=database)
     try:
-        if not create:
-            _require_ledger(settings)
-        return asyncio.run(work_and_close(ledger_at(settings)))
+        is_new = not _has_ledger(settings)
+        if is_new and not create:  # An empty ledger in a mistyped place would pass every check.
+            raise CommandError(
+                f"there is no ledger in {place_of(settings)}; check --data or --database"
+            )
+        ledger = ledger_at(settings)
+        if is_new:
+            remark(f"Made a new ledger in {place_of(settings)}, as there was none.")
+        return asyncio.run(work_and_close(ledger))
     except DatabaseRefused as error:
         raise CommandError(str(error)) from None
     except DBAPIError as error:
         raise CommandError(f"cannot read the ledger: {error.orig}") from None
 
 
-def _require_ledger(settings: Settings) -> None:
-    """A new, empty ledger in a mistyped place would pass every check."""
-    place = "that database" if settings.database else settings.data
-    missing = CommandError(f"there is no ledger in {place}; check --data or --database")
+def place_of(settings: Settings) -> str:
+    """Where the ledger is, without credentials, which a URL's query can hold too."""
+    if not settings.database:
+        return str(settings.ledger_file.resolve())
+    url = make_url(settings.database.get_secret_value())
+    where = {name: url.query[name] for name in ("host", "port", "dbname") if name in url.query}
+    return str(URL.create("postgresql", None, None, url.host, url.port, url.database, where))
+
+
+def _has_ledger(settings: Settings) -> bool:
     if settings.database:
         database = Database.postgresql(settings.database.get_secret_value())
     elif settings.ledger_file.exists():
         database = Database.sqlite(settings.ledger_file)
     else:
-        raise missing
+        return False
     with closing(database), database.reading() as connection:
-        if not inspect(connection).has_table(VERSION_TABLE):
-            raise missing
+        return inspect(connection).has_table(VERSION_TABLE)

@@ -1,6 +1,7 @@
 """Sending events in batches, so that sending them again adds nothing."""
 
 from collections import Counter
+from operator import itemgetter
 from typing import Any
 
 from spendbook.cli.event_files import Found
@@ -22,6 +23,8 @@ class Upload:
         self._org = org
         self._batch: list[Found] = []
         self._batch_bytes = 0
+        self._unsent: list[tuple[int, str]] = []
+        """Problems found here, each with the index of the next event in the batch."""
         self._alike: Counter[str] = Counter()
         self._doubts: Counter[str] = Counter()
 
@@ -45,12 +48,19 @@ class Upload:
     def flush(self) -> None:
         if not self._batch:
             return
-        answer = self._connection.call("emit", {"events": [one.event for one in self._batch]})
-        result = EmitResult.model_validate(answer.data)
+        problems, self._unsent = self._unsent, []
+        try:
+            answer = self._connection.call("emit", {"events": [one.event for one in self._batch]})
+            result = EmitResult.model_validate(answer.data)
+            problems += [
+                (one.index, f"{self._batch[one.index].place}: {one.message}")
+                for one in result.rejected
+            ]
+        finally:
+            for _, problem in sorted(problems, key=itemgetter(0)):
+                self._report(problem)
         self.accepted += result.accepted
         self.duplicates += result.duplicates
-        for rejection in result.rejected:
-            self._reject(self._batch[rejection.index].place, rejection.message)
         self._doubts.update(result.warnings)
         self._batch, self._batch_bytes = [], 0
 
@@ -85,5 +95,11 @@ class Upload:
         return event
 
     def _reject(self, place: str, cause: str) -> None:
+        if self._batch:  # The agent may yet reject an earlier line, which is listed first.
+            self._unsent.append((len(self._batch), f"{place}: {cause}"))
+        else:
+            self._report(f"{place}: {cause}")
+
+    def _report(self, problem: str) -> None:
         self.rejected += 1
-        remark(f"{place}: {cause}")
+        remark(problem)

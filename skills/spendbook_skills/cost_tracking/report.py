@@ -17,7 +17,7 @@ from spendbook_skills.ledger.queries import (
     read_cursor,
     write_cursor,
 )
-from spendbook_skills.ledger.tables import TALLIES, Head, Posting, Rollup
+from spendbook_skills.ledger.tables import TALLIES, Head, Org, Posting, Rollup
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.costs import (
     TAG_PREFIX,
@@ -29,7 +29,7 @@ from spendbook_skills.schemas.costs import (
 )
 from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.money import to_dollars
-from spendbook_skills.schemas.orgs import EVERY
+from spendbook_skills.schemas.orgs import EVERY, book_of
 from spendbook_skills.schemas.periods import QUARTER_HOUR, to_ms
 from spendbook_skills.schemas.subjects import subject_of
 
@@ -72,7 +72,17 @@ def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) 
         rows=rows,
         total=Totals(**_totals(found[0][-len(TALLIES) :] if found else [0] * len(TALLIES))),
         next_cursor=write_cursor([offset + request.limit]) if len(found) > request.limit else None,
+        warnings=[] if found else _doubts(snapshot, caller.org(request.org_id)),
     )
+
+
+def _doubts(snapshot: Snapshot, org_id: str) -> list[str]:
+    """A misspelt org would otherwise look like one that spent nothing."""
+    if org_id == EVERY:
+        return []
+    book = snapshot.book(book_of(org_id))
+    is_known = book.head.entries > 0 if org_id == book.name else book.get(Org, org_id)
+    return [] if is_known else [f"Nothing was ever recorded in the org {org_id}; check its name"]
 
 
 def _require_summable(connection: Connection) -> None:
