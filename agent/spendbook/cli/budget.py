@@ -51,6 +51,9 @@ def print_budgets(policies: list[dict[str, Any]]) -> None:
             status = "" if limit["status"] == "ok" else f" {limit['status']}"
             out.print(usage + status, style=_COLOURS[limit["status"]])
             out.print(f"  {_figures(limit)}")
+            if forecast := limit.get("forecast"):
+                style = "yellow" if forecast["exhausted_at"] else None
+                out.print(f"  {_outlook(forecast)}", style=style)
             if unpriced := limit.get("unpriced_events"):
                 out.print(f"  incomplete: events of unknown cost are missing ({unpriced:,})")
 
@@ -75,6 +78,13 @@ def _bar(limit: dict[str, Any]) -> str:
         return max(1, int(BAR_CELLS * used / cap)) if used > 0 else 0
 
     return ("█" * cells(spent)).ljust(cells(spent + held), "▒").ljust(BAR_CELLS, "·")
+
+
+def _outlook(forecast: dict[str, Any]) -> str:
+    outlook = f"forecast {amount(forecast['at_reset'])} at reset"
+    if exhausted_at := forecast["exhausted_at"]:
+        return f"{outlook}, runs out about {minute(datetime.fromisoformat(exhausted_at))}"
+    return outlook
 
 
 def _figures(limit: dict[str, Any]) -> str:

@@ -1,13 +1,15 @@
 """`set_policy`, `delete_policy` and `list_policies`."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import delete, select
 
-from spendbook_skills.accounting.admission import standing_of
-from spendbook_skills.accounting.limits import Limit, Rule, put_policy, rules_of
+from spendbook_skills.accounting.admission import Standing, standing_of
+from spendbook_skills.accounting.forecast import view_with_forecast
+from spendbook_skills.accounting.limits import LIMIT_UNITS, Limit, Rule, put_policy, rules_of
 from spendbook_skills.accounting.postings import CounterChanges
 from spendbook_skills.accounting.rebuild import add_holds, add_spend
 from spendbook_skills.accounting.series import CounterKey, Series
@@ -32,6 +34,7 @@ from spendbook_skills.schemas.errors import not_found
 from spendbook_skills.schemas.orgs import EVERY, book_of
 from spendbook_skills.schemas.periods import to_datetime
 from spendbook_skills.schemas.policies import (
+    LimitView,
     ListPoliciesRequest,
     ListPoliciesResult,
     PolicyName,
@@ -73,15 +76,32 @@ async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
 
     def decide(book: Book) -> Outcome:
         policy = book.get(Policy, draft.id)
+        dropped = _dropped(policy.terms, terms) if policy and policy.terms else []
         if policy is None or policy.terms != terms:
             carried = {"version": policy.version + 1, "top_ups": policy.top_ups} if policy else {}
             policy = draft.but(updated_at=book.now, **carried)
             _replace(book, policy, history)
-        result = PolicyResult(**_policy_fields(book, Rule.of(policy)), warnings=warnings)
+        result = PolicyResult(**_policy_fields(book, Rule.of(policy)), warnings=warnings + dropped)
         details = {"name": policy.name, "version": policy.version, **terms}
         return Outcome(result, org_id, policy.id, details=details)
 
     return await call.write(draft.book, decide, present=_present, weight=ALONE)
+
+
+def _dropped(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    """A policy is replaced whole, which surprises whoever meant to change one field."""
+    kept = _safeguards(after)
+    lost = ", ".join(name for name in _safeguards(before) if name not in kept)
+    return [f"This replaces the whole policy, which no longer has {lost}"] if lost else []
+
+
+def _safeguards(terms: dict[str, Any]) -> list[str]:
+    return [
+        *(name for name in LIMIT_UNITS if name in terms),
+        *(f"escalate_when.{name}" for name in terms.get("escalate_when", ())),
+        *(f"require_approval_for {name!r}" for name in terms.get("require_approval_for", ())),
+        *(["declared_capabilities"] if "declared_capabilities" in terms else []),
+    ]
 
 
 def _present(book: Book, task: Task) -> PolicyResult | None:
@@ -184,15 +204,21 @@ def list_policies(
 
     order = table.c.org_id, table.c.name
     policies, cursor = page(fetch, select(table).where(*in_force), order, request)
-    views = [
-        PolicyView(**_policy_fields(snapshot.book(p.book), Rule.of(p), agent_id, request.task_id))
-        for p in policies
-    ]
+    views = []
+    for policy in policies:
+        book = snapshot.book(policy.book)
+        show = partial(view_with_forecast, book)
+        fields = _policy_fields(book, Rule.of(policy), agent_id, request.task_id, show)
+        views.append(PolicyView(**fields))
     return ListPoliciesResult(policies=views, next_cursor=cursor)
 
 
 def _policy_fields(
-    book: Book, rule: Rule, agent_id: str | None = None, task_id: str | None = None
+    book: Book,
+    rule: Rule,
+    agent_id: str | None = None,
+    task_id: str | None = None,
+    show: Callable[[Standing], LimitView] = Standing.view,
 ) -> dict[str, Any]:
     policy = rule.policy
     if rule.terms.agent_id != EVERY:
@@ -203,7 +229,7 @@ def _policy_fields(
         **vars(rule.terms),
         "updated_at": to_datetime(policy.updated_at),
         "limits": [
-            standing_of(book, rule, limit, key).view()
+            show(standing_of(book, rule, limit, key))
             for limit in rule.limits
             for key in _keys_to_show(book, limit, probe)
         ],

@@ -1,10 +1,14 @@
 """The operations of cost-tracking."""
 
+from spendbook_skills.cost_tracking.anomalies import anomalies
 from spendbook_skills.cost_tracking.corrections import correct
 from spendbook_skills.cost_tracking.report import cost_report
+from spendbook_skills.cost_tracking.track_record import track_record
 from spendbook_skills.dispatch.service import Operation, Skill
 from spendbook_skills.operations.roles import ADMINS, READERS
 from spendbook_skills.schemas import costs
+from spendbook_skills.schemas.anomalies import AnomaliesRequest, AnomaliesResult
+from spendbook_skills.schemas.track_record import TrackRecordRequest, TrackRecordResult
 
 COSTS = Skill(
     "cost-tracking",
@@ -22,6 +26,27 @@ OPERATIONS = (
         READERS,
         cost_report,
         {"group_by": ["agent_id", "day"], "time_zone": "Europe/Paris"},
+    ),
+    Operation(
+        "anomalies",
+        COSTS,
+        "Find cost spikes, error-rate jumps, loops, new sequences, undeclared capabilities "
+        "and budgets that will run out.",
+        AnomaliesRequest,
+        AnomaliesResult,
+        READERS,
+        anomalies,
+        {"agent_id": "researcher"},
+    ),
+    Operation(
+        "track_record",
+        COSTS,
+        "Give an agent's history for trust scoring: checks, overruns, rejections and anomalies.",
+        TrackRecordRequest,
+        TrackRecordResult,
+        READERS,
+        track_record,
+        {"agent_id": "researcher"},
     ),
     Operation(
         "correct",

@@ -94,6 +94,17 @@ def format_amount(amount: Decimal | int) -> str:
     return f"${format_usd(amount)}" if isinstance(amount, Decimal) else f"{amount:,}"
 
 
+class Forecast(Output):
+    """Where spend is heading at its recent pace. An estimate, which leaves holds out."""
+
+    at_reset: Quantity
+    """What would be spent when the period ends, if the limit stopped nothing."""
+    at_reset_low: Quantity
+    """The same, less what noise in the history could explain. Above `max`, it is an anomaly."""
+    exhausted_at: datetime | None
+    """When the limit would run out. Null if it lasts the period, or has run out already."""
+
+
 class LimitView(Output):
     """Where one limit stands. Costs are decimal strings; tokens and times are integers."""
 
@@ -120,6 +131,8 @@ class LimitView(Output):
     """The part of `max` that approvers added for this period."""
     unpriced_events: int = 0
     """Events whose unknown cost is missing from `spent`."""
+    forecast: Forecast | None = None
+    """In `list_policies` and findings, for a limit that resets and has enough history."""
 
     def describe(self) -> str:
         owner = f"policy {self.policy!r}" if self.policy else "the parent reservation"

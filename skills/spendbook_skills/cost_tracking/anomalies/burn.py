@@ -1,0 +1,43 @@
+"""Budgets that, by their forecast, will run out before they reset."""
+
+from collections.abc import Iterator
+
+from spendbook_skills.accounting.admission import Standing, standing_of
+from spendbook_skills.accounting.forecast import view_with_forecast
+from spendbook_skills.accounting.limits import rules_of
+from spendbook_skills.accounting.series import CounterKey
+from spendbook_skills.cost_tracking.anomalies.history import Sign
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.tables import Counter
+from spendbook_skills.schemas.orgs import contains
+from spendbook_skills.schemas.periods import window_at
+from spendbook_skills.schemas.policies import format_amount
+
+
+def period_limits(book: Book, org_id: str, agent_id: str | None) -> Iterator[Standing]:
+    """Those in use within an org. With an agent, only those that count that agent alone."""
+    for rule in rules_of(book).all:
+        for limit in rule.limits if contains(org_id, rule.policy.org_id) else ():
+            if (period := limit.series.per) != "task":
+                start = window_at(book.now, period, limit.series.time_zone).start
+                for counter in book.where(Counter, series=limit.series.id, window_start=start):
+                    if agent_id in (None, counter.agent_id):
+                        yield standing_of(book, rule, limit, CounterKey.of(counter))
+
+
+def burn_rate(book: Book, limit: Standing) -> Sign | None:
+    view = view_with_forecast(book, limit)
+    if not (limit.key and view.forecast and view.forecast.exhausted_at):
+        return None
+    if view.forecast.at_reset_low <= view.max:
+        return None
+    return Sign(
+        "burn_rate",
+        limit.key.window_start,
+        book.now + 1,
+        f"will exhaust {limit.name} of policy {view.policy!r} at about "
+        f"{view.forecast.exhausted_at:%Y-%m-%d %H:%M} UTC, on course for "
+        f"{format_amount(view.forecast.at_reset)} of {format_amount(view.max)}",
+        {"observed": view.forecast.at_reset, "expected": view.max, "limit": view},
+        limit=limit,
+    )

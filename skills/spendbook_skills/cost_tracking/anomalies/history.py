@@ -1,0 +1,93 @@
+"""What the detectors share: an agent's hours, and what they report."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeVar
+
+from spendbook_skills.accounting.admission import Standing
+from spendbook_skills.schemas.anomalies import FindingKind
+from spendbook_skills.schemas.periods import DAY, HOUR
+
+T = TypeVar("T")
+
+BASELINE = 28 * DAY
+SETTLING_IN = 20 * HOUR
+"""An agent is compared with itself only once it has been round the clock, or nearly."""
+LULL_MAX = 2 * HOUR
+"""An incident that pauses for no longer than this is still one incident."""
+
+
+class Hour(NamedTuple):
+    at: int
+    cost: int
+    events: int
+    errors: int
+
+
+class History:
+    """The clock hours in which one agent did anything, in order."""
+
+    def __init__(self, hours: Iterable[Hour]) -> None:
+        self.hours = list(hours)
+        self._by_start = {hour.at: hour for hour in self.hours}
+        self._starts = list(self._by_start)
+        self._events_before = [0, *accumulate(hour.events for hour in self.hours)]
+
+    def since(self, start: int) -> list[Hour]:
+        return self.hours[bisect_left(self._starts, start) :]
+
+    def baseline(self, at: int) -> list[Hour]:
+        """Without the last few hours, which may belong to the same incident."""
+        first, last = (bisect_left(self._starts, at - ago) for ago in (BASELINE, 2 * LULL_MAX))
+        return self.hours[first:last]
+
+    def same_time_of_day(self, at: int) -> list[Hour]:
+        """This hour and its neighbours, on earlier days."""
+        days = range(at - DAY, max(at - BASELINE, self._starts[0] - 2 * HOUR), -DAY)
+        near = (day + shift for day in days for shift in (-HOUR, 0, HOUR))
+        return [hour for hour in map(self._by_start.get, near) if hour]
+
+    def is_settled(self, at: int) -> bool:
+        return bool(self._starts) and at - self._starts[0] >= SETTLING_IN
+
+    def events_before(self, at: int) -> int:
+        return self._events_before[bisect_left(self._starts, hour_of(at))]
+
+
+@dataclass(frozen=True)
+class Sign:
+    """What a detector saw."""
+
+    kind: FindingKind
+    since: int
+    until: int
+    what: str
+    """Follows the name of whoever did it."""
+    figures: dict[str, Any]
+    """Fields of the finding."""
+    traces: Sequence[str] = ()
+    """Left empty when any of the agent's traces in the window may show it."""
+    narrowed_to: dict[str, str] = field(default_factory=dict)
+    limit: Standing | None = None
+
+
+def hour_of(at: int) -> int:
+    return at - at % HOUR
+
+
+def quantile(values: Iterable[float], share: float) -> float:
+    ordered = sorted(values)
+    return ordered[round(share * (len(ordered) - 1))]
+
+
+def incidents(items: Iterable[T], hour: Callable[[T], int]) -> list[list[T]]:
+    """Join what happened in hours that are close together."""
+    runs: list[list[T]] = []
+    for item in sorted(items, key=hour):
+        if runs and hour(item) - hour(runs[-1][-1]) <= HOUR + LULL_MAX:
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+    return runs

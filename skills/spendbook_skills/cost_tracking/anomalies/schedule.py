@@ -1,0 +1,124 @@
+"""Scanning the books that have new facts, and escalating each incident once."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from spendbook_skills.accounting import notices
+from spendbook_skills.accounting.admission import Standing
+from spendbook_skills.accounting.escalations import Question
+from spendbook_skills.cost_tracking.anomalies.burn import period_limits
+from spendbook_skills.cost_tracking.anomalies.history import LULL_MAX
+from spendbook_skills.cost_tracking.anomalies.scan import (
+    Seen,
+    facts_by_book,
+    finding_from,
+    look_at,
+    signs_in,
+)
+from spendbook_skills.cost_tracking.anomalies.sources import Scope
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.journal import SYSTEM, Note
+from spendbook_skills.ledger.ledger import Ledger, Snapshot
+from spendbook_skills.ledger.tables import Attributed, Escalation
+from spendbook_skills.ledger.writer import Job
+from spendbook_skills.schemas.anomalies import Finding
+from spendbook_skills.schemas.orgs import EVERY
+from spendbook_skills.schemas.periods import DAY, HOUR
+
+NEWS_FOR = 2 * DAY
+"""An incident that ended longer ago is not escalated."""
+TRACED_BACK = 7 * DAY
+"""How far back the start of an incident is looked for."""
+ESCALATIONS_PER_SCAN_MAX = 100
+
+
+class Alarm(NamedTuple):
+    finding: Finding
+    ids: list[str]
+    """The id to escalate it under, then any that an earlier scan could have given it."""
+    limit_id: str | None
+
+
+@dataclass
+class Scanner:
+    ledger: Ledger
+    _scanned: dict[str, int] = field(default_factory=dict)
+    """The facts that each book had when this process last finished scanning it."""
+
+    async def scan(self) -> None:
+        sizes = await self.ledger.read(lambda snapshot: facts_by_book(snapshot, EVERY))
+        changed = {book: n for book, n in sizes.items() if n != self._scanned.get(book)}
+        if not changed:
+            return
+        by_book = await look_at(self.ledger, sum(changed.values()), _alarms, list(changed))
+        for book, alarms in by_book.items():
+            for alarm in alarms:
+                await self.ledger.write(book, Job(partial(_escalate, alarm)))
+            if len(alarms) < ESCALATIONS_PER_SCAN_MAX:
+                self._scanned[book] = changed[book]
+
+
+def _alarms(snapshot: Snapshot, books: list[str]) -> dict[str, list[Alarm]]:
+    alarms: dict[str, list[Alarm]] = {name: [] for name in books}
+    for name, found in alarms.items():
+        book = snapshot.book(name)
+        scope = Scope(book, name, None, book.now - TRACED_BACK, book.now + HOUR)
+        for seen in signs_in(scope, with_sequences=False):
+            sign, ids = seen.sign, _ids(seen)
+            is_news = sign.until > book.now - NEWS_FOR and not _is_escalated(book, ids)
+            if is_news and len(found) < ESCALATIONS_PER_SCAN_MAX:
+                limit_id = sign.limit.id if sign.limit else None
+                found.append(Alarm(finding_from(snapshot, seen, []), ids, limit_id))
+    return alarms
+
+
+def _ids(seen: Seen) -> list[str]:
+    sign = seen.sign
+    if sign.limit:  # With the cap in it, so that a cap that was raised warns again.
+        return [derived_id(sign.kind, sign.limit.id, sign.limit.max)]
+    cause = sign.kind, seen.agent, sign.narrowed_to
+    if sign.kind == "undeclared_capability":
+        return [derived_id(*cause)]
+    # An incident is named for its first hour, and late events can move that.
+    hours = [sign.since, *range(sign.since - LULL_MAX, sign.until + LULL_MAX, HOUR)]
+    return [derived_id(*cause, hour) for hour in hours]
+
+
+def _is_escalated(book: Book, ids: list[str]) -> bool:
+    book.want(Escalation, ids)
+    return any(book.get(Escalation, id) for id in ids)
+
+
+def _escalate(alarm: Alarm, book: Book) -> None:
+    if _is_escalated(book, alarm.ids):  # By another replica, since the scan.
+        return
+    finding = alarm.finding
+    about = Attributed(
+        org_id=finding.org_id,
+        agent_id=finding.agent_id,
+        trace_id=next(iter(finding.example_trace_ids), None),
+        capability=finding.capability,
+        operation=finding.operation,
+        at=book.now,
+    )
+    question = Question(
+        "anomaly",
+        finding.org_id,
+        about,
+        summary=finding.summary,
+        rationale=f"A scan for anomalies found this ({finding.kind}).",
+        limits=_limits(book, alarm),
+        details={"finding": finding.as_data()},
+    )
+    escalation = notices.offer_top_up(book, alarm.ids[0], question)
+    details = {"kind": finding.kind, "agent_id": finding.agent_id}
+    book.seal(Note("escalate_anomaly", SYSTEM, finding.org_id, escalation.escalation_id, details))
+
+
+def _limits(book: Book, alarm: Alarm) -> list[Standing]:
+    """As it stands now, which is what a top-up adds to."""
+    finding = alarm.finding
+    limits = period_limits(book, finding.org_id, finding.agent_id) if alarm.limit_id else ()
+    return [limit for limit in limits if limit.id == alarm.limit_id]

@@ -1,0 +1,152 @@
+"""What the detectors are fed: sums made in SQL, and streamed one agent at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import ColumnElement, FromClause, Row, Select, func, or_, select
+
+from spendbook_skills.accounting.limits import rules_matching, rules_of
+from spendbook_skills.cost_tracking.anomalies.declarations import Use
+from spendbook_skills.cost_tracking.anomalies.history import BASELINE, History, Hour, hour_of
+from spendbook_skills.cost_tracking.anomalies.loops import REPEATS_NOTED_MIN, Repeats
+from spendbook_skills.cost_tracking.anomalies.sequences import Debut
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.queries import Condition, equal_to, in_org
+from spendbook_skills.ledger.tables import Attributed, Posting, Rollup, StoredEvent
+from spendbook_skills.schemas.periods import HOUR
+
+Query = Select[*tuple[Any, ...]]
+AnyRow = Row[*tuple[Any, ...]]
+Agent = tuple[str, str | None]
+"""An org, and an agent's id in it."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The part of one book that is judged."""
+
+    book: Book
+    org_id: str
+    agent_id: str | None
+    since: int
+    until: int
+
+    def rows(self, table: FromClause, since: int = 0) -> list[Condition]:
+        whose = in_org(table, self.org_id), *equal_to(table, agent_id=self.agent_id)
+        return [*whose, table.c.at >= since, table.c.at < self.until]
+
+
+class ByAgent:
+    """Walks rows that are sorted by agent, in step with a walk over all the agents."""
+
+    def __init__(self, scope: Scope, query: Query) -> None:
+        self._groups = _by_agent(scope, query)
+        self._next = next(self._groups, None)
+
+    def take(self, agent: Agent) -> list[AnyRow]:
+        if self._next is None or self._next[0] != agent:
+            return []
+        rows, self._next = self._next[1], next(self._groups, None)
+        return rows
+
+
+@dataclass(frozen=True)
+class Activity:
+    agent: Agent
+    history: History
+    repeats: list[Repeats]
+    debuts: list[Debut]
+    uses: list[Use]
+
+
+def activities(scope: Scope, *, with_debuts: bool) -> Iterator[Activity]:
+    repeats = ByAgent(scope, _repeats(scope))
+    debuts = ByAgent(scope, _debuts(scope)) if with_debuts else None
+    declares = any(r.terms.declared_capabilities is not None for r in rules_of(scope.book).all)
+    uses = ByAgent(scope, _uses(scope)) if declares else None
+    # Every posting is in a roll-up, so the agents of the other three are all among these.
+    for agent, hours in _by_agent(scope, _hours(scope, 0 if debuts else scope.since - BASELINE)):
+        yield Activity(
+            agent,
+            History(Hour(*map(int, row[2:])) for row in hours),
+            [Repeats._make((*row[2:6], *map(int, row[6:]))) for row in repeats.take(agent)],
+            [_debut(row) for row in debuts.take(agent)] if debuts else [],
+            [_use(scope.book, row) for row in uses.take(agent)] if uses else [],
+        )
+
+
+def _by_agent(scope: Scope, query: Query) -> Iterator[tuple[Agent, list[AnyRow]]]:
+    ordered = query.order_by(*list(query.selected_columns)[:3]).execution_options(yield_per=2000)
+    for agent, rows in groupby(scope.book.connection.execute(ordered), lambda r: (r[0], r[1])):
+        yield agent, list(rows)
+
+
+def _hour(table: FromClause) -> ColumnElement[int]:
+    return (table.c.at - table.c.at % HOUR).label("hour")
+
+
+def _sums(table: FromClause, *names: str) -> Sequence[ColumnElement[int]]:
+    return [func.sum(table.c[name]).label(name) for name in names]
+
+
+def _hours(scope: Scope, since: int) -> Query:
+    table = Rollup.table
+    keys = table.c.org_id, table.c.agent_id, _hour(table)
+    sums = _sums(table, "cost", "events", "errors")
+    return select(*keys, *sums).where(*scope.rows(table, hour_of(since))).group_by(*keys)
+
+
+def _repeats(scope: Scope) -> Query:
+    table = Posting.table
+    keys = *table.c["org_id", "agent_id"], _hour(table)
+    step = table.c["trace_id", "capability", "operation"]
+    times = func.sum(table.c.events)
+    return (
+        select(*keys, *step, times.label("times"), *_sums(table, "cost"))
+        .where(*scope.rows(table, scope.since - BASELINE))
+        .group_by(*keys, *step)
+        .having(times >= REPEATS_NOTED_MIN)
+    )
+
+
+def _debuts(scope: Scope) -> Query:
+    table = StoredEvent.table
+    step = table.c.capability + " " + table.c.operation
+    before = func.lag(step).over(
+        partition_by=[*table.c["org_id", "agent_id", "trace_id"]],
+        order_by=[*table.c["at", "sequence"]],
+    )
+    columns = table.c["org_id", "agent_id", "at", "trace_id"]
+    pairs = select(*columns, before.label("before"), step.label("step"))
+    pair = pairs.where(*scope.rows(table)).subquery()
+    turn = func.row_number().over(
+        partition_by=[*pair.c["org_id", "agent_id", "before", "step"]],
+        order_by=[*pair.c["at", "trace_id"]],
+    )
+    moves_on = or_(pair.c.before.is_(None), pair.c.before != pair.c.step)
+    ranked = select(pair, turn.label("turn")).where(moves_on).subquery()
+    return select(ranked).where(ranked.c.turn == 1)
+
+
+def _debut(row: AnyRow) -> Debut:
+    return Debut(row.at, row.trace_id, [step for step in (row.before, row.step) if step])
+
+
+def _uses(scope: Scope) -> Query:
+    table = Posting.table
+    matched_on = "goal_id", "provider", "model", "billing_account"
+    keys = table.c[("org_id", "agent_id", "capability", *matched_on)]
+    edges = func.min(table.c.at).label("at"), func.max(table.c.at).label("last")
+    return (
+        select(*keys, *edges, *_sums(table, "events", "cost"))
+        .where(*scope.rows(table, scope.since), table.c.event_id.is_not(None))
+        .group_by(*keys)
+        .having(func.sum(table.c.events) > 0)
+    )
+
+
+def _use(book: Book, row: AnyRow) -> Use:
+    rules = rules_matching(book, [Attributed(**row._mapping)])
+    return Use(row.capability, rules, row.at, row.last, int(row.events), int(row.cost))
