@@ -1,5 +1,6 @@
 """`spendbook policy`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
 NO_POLICIES = "No policies. Set one with `spendbook policy set`."
 
 _NARROWING = ("agent_id", "goal_id", "provider", "model", "billing_account")
+# A declaration says nothing of these, so an import leaves them as they are.
+_KEPT_BY_AN_IMPORT = ("period", "time_zone", "warn_at_percent", "mode")
 _UNITS = {"cost_usd": "", "tokens": " tokens", "compute_ms": " ms"}
 
-app = typer.Typer(help="Set, list and delete budget policies.", no_args_is_help=True)
+app = typer.Typer(help="Set, import, list and delete budget policies.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="Unique within the org.")]
 Org = Annotated[str | None, text("--org", "Default: the key's org.", "ORG")]
@@ -26,6 +29,10 @@ Org = Annotated[str | None, text("--org", "Default: the key's org.", "ORG")]
 
 def _limit(help: str, metavar: str) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="Limits")
+
+
+def _oversight(help: str, metavar: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Oversight")
 
 
 @app.command("set")
@@ -51,11 +58,39 @@ def set_(
     provider: options.Provider = None,
     model: options.Model = None,
     billing_account: options.Account = None,
+    cost_exceeds_usd: Annotated[
+        str | None, _oversight("Ask a person about a dearer reservation.", "USD")
+    ] = None,
+    confidence_below: Annotated[
+        float | None, _oversight("Ask when the agent is less sure than this, from 0 to 1.", "N")
+    ] = None,
+    budget_remaining_below_percent: Annotated[
+        float | None, _oversight("Ask when less of a limit would be left.", "N")
+    ] = None,
+    require_approval_for: Annotated[
+        list[str] | None,
+        _oversight("Always ask about this operation, model or capability. Repeatable.", "NAME"),
+    ] = None,
+    approval_timeout_seconds: Annotated[
+        int | None, _oversight("Silence for this long rejects. Default: 3600", "N")
+    ] = None,
+    autonomy_level: Annotated[
+        str | None, _oversight("observe, advise or act; shown to approvers.", "LEVEL")
+    ] = None,
+    declared_capabilities: Annotated[
+        list[str] | None,
+        _oversight("Any other is an anomaly. Repeatable.", "NAME", "--declared-capability"),
+    ] = None,
     url: options.Url = None,
     key: options.Key = None,
     data: options.Data = None,
 ) -> None:
     """Create a policy, or replace all the terms of the one with this name."""
+    escalate_when = given(
+        cost_exceeds_usd=cost_exceeds_usd,
+        confidence_below=confidence_below,
+        budget_remaining_below_percent=budget_remaining_below_percent,
+    )
     terms = given(
         name=name,
         org_id=org,
@@ -73,11 +108,64 @@ def set_(
         provider=provider,
         model=model,
         billing_account=billing_account,
+        escalate_when=escalate_when or None,
+        require_approval_for=require_approval_for or None,
+        approval_timeout_seconds=approval_timeout_seconds,
+        autonomy_level=autonomy_level,
+        declared_capabilities=declared_capabilities or None,
     )
     with connected(url, key, data) as connection:
         answer = connection.call("set_policy", terms)
-    say(f"{answer.summary} Limits: {_limits(answer.data)}.")
+    say(f"{answer.summary} {_terms(answer.data)}")
     warn(answer.data.get("warnings", []))
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="An agent's ampersand.json.")],
+    org: Org = None,
+    name: Annotated[str | None, text("--name", "Default: ampersand-AGENT.", "NAME")] = None,
+    period: Annotated[
+        str | None, text("--period", "The file names none. Default: as before, else month.", "NAME")
+    ] = None,
+    time_zone: Annotated[
+        str | None, text("--time-zone", "An IANA zone. Default: as before, else UTC.", "ZONE")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    url: options.Url = None,
+    key: options.Key = None,
+    data: options.Data = None,
+) -> None:
+    """Make a policy for one agent from its declaration, and say what could not be used."""
+    from spendbook.cli.declarations import read_declaration
+    from spendbook_skills.schemas.base import parse
+    from spendbook_skills.schemas.policies import PolicyTerms
+
+    declared, unused = read_declaration(file)
+    name = name or f"ampersand-{declared['agent_id']}"
+    with connected(url, key, data) as connection:
+        org = org or connection.call("whoami", {}).data["org_id"]
+        namesakes = all_policies(connection, org_id=org, name=name)
+        before = next((policy for policy in namesakes if policy["org_id"] == org), {})
+        kept = {term: before[term] for term in _KEPT_BY_AN_IMPORT if before}
+        wanted = parse(PolicyTerms, kept | declared | given(period=period, time_zone=time_zone))
+        terms = wanted.model_dump(mode="json", exclude_none=True)
+        changed = [term for term in PolicyTerms.model_fields if before.get(term) != terms.get(term)]
+        which = f"Policy {name!r} of {org}"
+        if not changed:
+            say(f"{which} is unchanged, at version {before['version']}.")
+        elif dry_run:
+            say(f"{which} would be {'changed' if before else 'created'}.")
+        else:
+            answer = connection.call("set_policy", {"name": name, "org_id": org, **terms})
+            say(answer.summary)
+            warn(answer.data.get("warnings", []))
+    if before and changed:
+        say(f"Changes: {', '.join(changed)}.")
+    say(f"Agent: {terms['agent_id']}. {_terms(terms)}")
+    if not (period or before) and any(term.endswith("_per_period") for term in terms):
+        warn(["The file names no period, so its limits are per month; --period chooses another"])
+    warn(f"Not used: {part}" for part in unused)
 
 
 @app.command("list")
@@ -97,13 +185,14 @@ def list_(
         say(NO_POLICIES)
     else:
         print_table(
-            ["Org", "Policy", "Version", "Limits", "Only", "Zone", "Mode"],
+            ["Org", "Policy", "Version", "Limits", "Oversight", "Only", "Zone", "Mode"],
             (
                 [
                     policy["org_id"],
                     policy["name"],
                     str(policy["version"]),
                     _limits(policy),
+                    _oversight_in(policy),
                     ", ".join(f"{name}={policy[name]}" for name in _NARROWING if name in policy),
                     policy["time_zone"],
                     policy["mode"],
@@ -141,3 +230,22 @@ def describe_limit(policy: dict[str, Any], limit: str) -> str:
 def _limits(policy: dict[str, Any]) -> str:
     names = sorted(name for name in policy if name.startswith("max_"))
     return ", ".join(describe_limit(policy, name) for name in names) or "none"
+
+
+def _oversight_in(policy: dict[str, Any]) -> str:
+    when = policy.get("escalate_when", {})
+    phrases = {
+        "asks above {}": when.get("cost_exceeds_usd") and amount(when["cost_exceeds_usd"]),
+        "asks below confidence {:g}": when.get("confidence_below"),
+        "asks with under {:g}% left": when.get("budget_remaining_below_percent"),
+        "asks for {}": ", ".join(policy.get("require_approval_for", ())),
+        "waits {:,} s": policy.get("approval_timeout_seconds"),
+        "autonomy {}": policy.get("autonomy_level"),
+        "declares {}": ", ".join(policy.get("declared_capabilities", ())),
+    }
+    return "; ".join(phrase.format(value) for phrase, value in phrases.items() if value)
+
+
+def _terms(policy: dict[str, Any]) -> str:
+    oversight = _oversight_in(policy)
+    return f"Limits: {_limits(policy)}." + (f" Oversight: {oversight}." if oversight else "")

@@ -3,7 +3,9 @@
 from spendbook_skills.dispatch.service import Operation, Skill
 from spendbook_skills.operations.roles import EVERYONE, OVERSEERS, READERS, SPENDERS
 from spendbook_skills.schemas import access, events
+from spendbook_skills.schemas.audit import AuditRequest, AuditResult
 from spendbook_skills.schemas.base import Paged, Request
+from spendbook_skills.telemetry_emission.audit import audit
 from spendbook_skills.telemetry_emission.emit import emit
 from spendbook_skills.telemetry_emission.lookups import journal, list_orgs, query, whoami
 
@@ -43,6 +45,16 @@ OPERATIONS = (
         READERS,
         query,
         {"trace_id": "run-1", "capability": "&reason.*"},
+    ),
+    Operation(
+        "audit",
+        TELEMETRY,
+        "Show one trace as a tree: its costs, checks, approvals and the thresholds it crossed.",
+        AuditRequest,
+        AuditResult,
+        READERS,
+        audit,
+        {"trace_id": "run-1"},
     ),
     Operation(
         "journal",
