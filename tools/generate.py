@@ -5,13 +5,15 @@ from pathlib import Path
 
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 
+from spendbook.escalation.profile import escalation_profile
+from spendbook.peers.hooks import Hooks
 from spendbook.protocol.card import agent_card
 from spendbook.protocol.contracts import CONTRACTS_PATH, documents
 from spendbook.protocol.profiles import TELEMETRY_AGENT
 from tools.reference import reference
 
 ROOT = Path(__file__).parents[1]
-PROFILES = (TELEMETRY_AGENT,)
+PROFILES = (TELEMETRY_AGENT, escalation_profile(Hooks(allowed=())))
 DEFAULT_URL = "http://127.0.0.1:8700"
 
 

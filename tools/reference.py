@@ -1,13 +1,15 @@
 """The reference of operations, as Markdown."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 
+from spendbook.escalation.schemas import CaseStatus
 from spendbook.protocol.contracts import CONTRACTS_PATH, example, operation_schema, schema_name
-from spendbook.protocol.profiles import Profile
+from spendbook.protocol.profiles import TELEMETRY_AGENT, Profile
 from spendbook_skills.dispatch.service import Operation
 from spendbook_skills.schemas.base import Page, Paged, Ranged, Recorded
 from spendbook_skills.schemas.policies import PolicyView
@@ -23,7 +25,10 @@ _INTRODUCTION = """\
 
 [Requests and answers](requests.md) explains how to send these, and what every request and result
 may carry besides the fields here. In a result, a field that is not *required* is left out while it
-is null or holds its default. Dollar amounts in results are decimal strings."""
+is null or holds its default. Dollar amounts in results are decimal strings.
+
+Operations marked *(escalation)* belong to the [bundled escalation agent](escalation.md), at
+`/escalation/a2a`. The others are at `/a2a`."""
 
 _ON_EVERY_OPERATION = {"op", "request_id", "warnings"}
 _FIELD_GROUPS: tuple[type[BaseModel], ...] = (
@@ -33,6 +38,7 @@ _FIELD_GROUPS: tuple[type[BaseModel], ...] = (
     Ranged,
     Paged,
     PolicyView,
+    CaseStatus,
     ReservationView,
     Page,
     Recorded,
@@ -48,7 +54,8 @@ def reference(profiles: Sequence[Profile]) -> str:
     shapes = {group.__name__: group.model_json_schema() for group in _FIELD_GROUPS} | shapes
 
     overview = [
-        (_link(one.name), one.skill.id, ", ".join(one.roles), _answer(one)) for _, one in operations
+        (_link(_heading(profile, one)), one.skill.id, ", ".join(one.roles), _answer(one))
+        for profile, one in operations
     ]
     blocks = [_INTRODUCTION, _table(("Operation", "Skill", "Roles", "Answer"), overview)]
     for (profile, one), schema in zip(operations, schemas, strict=True):
@@ -59,13 +66,19 @@ def reference(profiles: Sequence[Profile]) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+def _heading(profile: Profile, operation: Operation) -> str:
+    """Two agents may each have an operation of one name."""
+    agent = profile.capability.rpartition(".")[2]
+    return operation.name if profile is TELEMETRY_AGENT else f"{operation.name} ({agent})"
+
+
 def _answer(operation: Operation) -> str:
     return "Task" if operation.leaves_record else "Message"
 
 
 def _operation(profile: Profile, operation: Operation, schema: Schema) -> Iterator[str]:
     schema_path = f"../{CONTRACTS_PATH}/{schema_name(profile, operation)}"
-    yield f"## {operation.name}"
+    yield f"## {_heading(profile, operation)}"
     yield f"{operation.description} [JSON Schema]({schema_path})"
     yield f"```json\n{json.dumps(example(operation))}\n```"
     yield from _part("Request", operation.request, schema)
@@ -119,7 +132,8 @@ def _type(field: Schema, *, show_null: bool = False) -> str:
 
 
 def _link(heading: str) -> str:
-    return f"[{heading}](#{heading.lower()})"
+    anchor = re.sub(r"[()]", "", heading.lower()).replace(" ", "-")
+    return f"[{heading}](#{anchor})"
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

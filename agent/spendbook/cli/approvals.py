@@ -1,3 +1,210 @@
+"""`spendbook approvals`."""
+
+import base64
+import secrets
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
-app = typer.Typer()
+from spendbook.cli import options
+from spendbook.cli.agent import connected
+from spendbook.cli.formats import print_json
+from spendbook.cli.options import AsJson, Data, Key, Url, given, text
+from spendbook.cli.terminal import CommandError, minute, print_table, remark, say
+
+if TYPE_CHECKING:
+    from spendbook.client._rpc import Connection
+
+Case = dict[str, Any]
+
+_SHORT_ID = 8
+
+Id = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID",
+        help=f"An escalation's id or its last {_SHORT_ID} characters, or a reservation's id.",
+    ),
+]
+Reason = Annotated[str | None, text("--reason", "Kept with the decision.", "TEXT")]
+Org = Annotated[str | None, text("--org", "Default: the key's org.", "ORG")]
+
+app = typer.Typer(help="See what waits for a person, and answer it.", no_args_is_help=True)
+webhook = typer.Typer(help="Tell an org's people when something waits.", no_args_is_help=True)
+app.add_typer(webhook, name="webhook")
+
+
+@app.command("list")
+def list_(
+    everything: Annotated[bool, typer.Option("--all", help="Also those that ended.")] = False,
+    org: options.Orgs = "*",
+    agent: options.Agent = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most to show.", metavar="N")] = 100,
+    as_json: AsJson = False,
+    url: Url = None,
+    key: Key = None,
+    data: Data = None,
+) -> None:
+    """List open escalations, newest first."""
+    request = given(org_id=org, agent_id=agent, state=None if everything else "open")
+    cases: list[Case] = []
+    with _connected(url, key, data) as connection:
+        for page in connection.pages("query", request):
+            cases += page["escalations"]
+            if len(cases) > limit:
+                break
+    if as_json:
+        print_json({"escalations": cases[:limit]})
+    elif cases:
+        print_table(["Id", "Kind", "State", "Org", "Expires", "Request"], map(_row, cases[:limit]))
+    else:
+        say("There are no escalations." if everything else "Nothing waits.")
+    if len(cases) > limit:
+        remark(f"There are more than {limit:,}; raise --limit to see them.")
+
+
+@app.command()
+def show(
+    id: Id, as_json: AsJson = False, url: Url = None, key: Key = None, data: Data = None
+) -> None:
+    """Show what is asked and why, and any answer."""
+    with _connected(url, key, data) as connection:
+        case = _find(connection, id)
+    if as_json:
+        print_json(case)
+        return
+    request = case["request"]
+    facts = {
+        "Escalation": case["escalation_id"],
+        "Kind": case.get("kind"),
+        "State": case["state"],
+        "Priority": request["priority"],
+        "Org": case["org_id"],
+        "Agent": f"{case['agent_id']} (autonomy: {request['autonomy_level']})",
+        "Request": _asked(case),
+        "Why": request["proposed_action"]["rationale"] or request["trigger"],
+        "Trace": request["context"]["trace_id"],
+        "Reservation": case.get("reservation_id"),
+        "Opened": f"{_time(case['created_at'])} by {case['opened_by']}",
+        "Expires": _time(case["expires_at"]) if case["state"] == "open" else None,
+        "Answered": case["responder"] and f"{_time(case['responded_at'])} by {case['responder']}",
+        "Modified": ", ".join(f"{k}={v}" for k, v in (case["modified_input"] or {}).items()),
+        "Reason": case["reason"],
+    }
+    for name, fact in facts.items():
+        if fact:
+            say(f"{name + ':':<13}{fact}")
+
+
+@app.command()
+def approve(
+    id: Id, reason: Reason = None, url: Url = None, key: Key = None, data: Data = None
+) -> None:
+    """Grant a request as it stands, or acknowledge a notice."""
+    _respond(_connected(url, key, data), id, decision="approve", reason=reason)
+
+
+@app.command()
+def reject(
+    id: Id, reason: Reason = None, url: Url = None, key: Key = None, data: Data = None
+) -> None:
+    """Deny a request, or dismiss a notice."""
+    _respond(_connected(url, key, data), id, decision="reject", reason=reason)
+
+
+@app.command()
+def modify(
+    id: Id,
+    cost_usd: Annotated[str | None, text("--cost-usd", "US dollars.", "AMOUNT")] = None,
+    tokens: Annotated[int | None, text("--tokens", "Tokens.", "N")] = None,
+    compute_ms: Annotated[int | None, text("--compute-ms", "Milliseconds.", "N")] = None,
+    reason: Reason = None,
+    url: Url = None,
+    key: Key = None,
+    data: Data = None,
+) -> None:
+    """Grant a request with other amounts, or add these to a notice's limit for its period."""
+    amounts = given(cost_usd=cost_usd, tokens=tokens, compute_ms=compute_ms)
+    if not amounts:
+        raise CommandError("give --cost-usd, --tokens or --compute-ms")
+    agent = _connected(url, key, data)
+    _respond(agent, id, decision="modify", modified_input=amounts, reason=reason)
+
+
+@webhook.command("set")
+def set_webhook(
+    target: Annotated[str, typer.Argument(metavar="URL", help="Such as a Slack webhook's.")],
+    org: Org = None,
+    url: Url = None,
+    key: Key = None,
+    data: Data = None,
+) -> None:
+    """Post new escalations to a URL. Prints a new signing secret, which is not shown again."""
+    secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    with _connected(url, key, data) as connection:
+        answer = connection.call("set_webhook", given(org_id=org, url=target, secret=secret))
+    remark(f"{answer.summary} Its messages are signed with this secret:")
+    say(secret)
+
+
+@webhook.command("delete")
+def delete_webhook(org: Org = None, url: Url = None, key: Key = None, data: Data = None) -> None:
+    """Stop posting to an org's webhook."""
+    with _connected(url, key, data) as connection:
+        say(connection.call("delete_webhook", given(org_id=org)).summary)
+
+
+def _connected(
+    url: str | None, key: str | None, data: Path | None
+) -> AbstractContextManager["Connection"]:
+    base = options.settings_from(data=data).local_url if url is None else url
+    base = base.rstrip("/").removesuffix("/a2a").removesuffix("/escalation")
+    return connected(f"{base}/escalation", key, data)
+
+
+def _respond(agent: AbstractContextManager["Connection"], id: str, **fields: Any) -> None:
+    with agent as connection:
+        case = _find(connection, id)
+        answer = connection.call("respond", given(escalation_id=case["escalation_id"], **fields))
+    say(_asked(case))
+    say(answer.summary)
+
+
+def _find(connection: "Connection", id: str) -> Case:
+    # Among ended ones too, so that a short id never moves on to another escalation.
+    searches = [{"escalation_id": id}, {"reservation_id": id, "kind": "approval"}]
+    if len(id) == _SHORT_ID:  # As listed, where a whole id may look like another's short form.
+        searches = [{"id_suffix": id}]
+    elif len(id) > _SHORT_ID:
+        searches.append({"id_suffix": id})
+    for search in searches:
+        found = connection.call("query", {"org_id": "*", "limit": 5, **search}).data
+        cases: list[Case] = found["escalations"]
+        if len(cases) > 1:
+            raise CommandError(f"{id} could be {' or '.join(c['escalation_id'] for c in cases)}")
+        if cases:
+            return cases[0]
+    raise CommandError(f"this key sees no escalation {id}; see `spendbook approvals list --all`")
+
+
+def _row(case: Case) -> list[str]:
+    return [
+        case["escalation_id"][-_SHORT_ID:],
+        case.get("kind", ""),
+        case["state"],
+        case["org_id"],
+        _time(case["expires_at"]) if case["state"] == "open" else "",
+        _asked(case),
+    ]
+
+
+def _asked(case: Case) -> str:
+    action = case["request"]["proposed_action"]
+    return action["input_summary"] or f"{case['agent_id']} asks to {action['operation']}."
+
+
+def _time(written: str) -> str:
+    return minute(datetime.fromisoformat(written))

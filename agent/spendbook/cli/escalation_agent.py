@@ -1,2 +1,55 @@
-def escalation_agent() -> None:
-    pass
+"""`spendbook escalation-agent`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from spendbook.cli.options import DatabaseUrl, setting, settings_from
+from spendbook.cli.serve import AllowPrivate, run_server
+from spendbook.cli.terminal import say
+
+if TYPE_CHECKING:
+    from spendbook.settings import Settings
+
+# Not the ledger's folder: this process would apply its own retention to the ledger's tasks.
+_OWN_FOLDER = Path(".spendbook-escalation")
+
+
+def escalation_agent(
+    host: Annotated[
+        str | None, setting("host", "The address to listen on. Default: 127.0.0.1", "HOST")
+    ] = None,
+    port: Annotated[int, setting("port", "0 takes any.", "PORT")] = 8701,
+    public_url: Annotated[
+        str | None, setting("public-url", "The address that the card gives to callers.", "URL")
+    ] = None,
+    allow_private: AllowPrivate = None,
+    data: Annotated[
+        Path, setting("data", "Holds this agent's own database and admin.key.", "FOLDER")
+    ] = _OWN_FOLDER,
+    database: DatabaseUrl = None,
+) -> None:
+    """Run the escalation agent alone."""
+    from spendbook import app
+
+    settings = settings_from(
+        host=host,
+        port=port,
+        public_url=public_url,
+        allow_private=allow_private,
+        data=data,
+        database=database,
+    )
+    run_server(settings, app.escalation_agent, _announce)
+
+
+def _announce(settings: "Settings") -> None:
+    url, folder = settings.local_url, f"--data {shlex.quote(str(settings.data))}"
+    store = "--database URL" if settings.database else folder
+    say(f"The escalation agent is ready at {url}")
+    say(f"  Agent card: {settings.base_url}/.well-known/agent-card.json")
+    say()
+    say("To make a key for a ledger, send its escalations here, and see what waits:")
+    say(f"  KEY=$(spendbook keys create --role agent --org '*' {store})")
+    say(f'  spendbook serve --escalation-url {url} --escalation-key "$KEY"')
+    say(f"  spendbook approvals list --url {url} {folder}")

@@ -53,6 +53,8 @@ class Case(Covered):
 
     org_id: Str
     agent_id: Str
+    kind: OptionalStr = None
+    reservation_id: OptionalStr = None
     opened_by: Str
     task_id: Str
     request: Json

@@ -47,6 +47,8 @@ def upgrade() -> None:
         sa.Column("entry", sa.BigInteger, nullable=False),
         sa.Column("org_id", TEXT, nullable=False),
         sa.Column("agent_id", TEXT, nullable=False),
+        sa.Column("kind", TEXT),
+        sa.Column("reservation_id", TEXT),
         sa.Column("opened_by", TEXT, nullable=False),
         sa.Column("task_id", TEXT, nullable=False),
         sa.Column("request", sa.Text),

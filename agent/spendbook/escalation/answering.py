@@ -1,0 +1,96 @@
+"""`respond`: who may answer a case, and with what."""
+
+import shlex
+from typing import Any, cast
+
+from spendbook.escalation import cases
+from spendbook.escalation.schemas import CaseState, RespondRequest
+from spendbook_skills.accounting.views import stated_in
+from spendbook_skills.dispatch.calls import Answer, Call, Outcome
+from spendbook_skills.ledger.amounts import UNIT_NAMES, Stated
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.tables import Case
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.base import parse
+from spendbook_skills.schemas.errors import Refusal, forbidden, invalid, not_found
+from spendbook_skills.schemas.escalations import STATE_AFTER, ResponseRecord
+from spendbook_skills.schemas.periods import to_datetime
+from spendbook_skills.schemas.subjects import AmountFields
+
+_LIMIT_NOTICES = ("check", "warning", "limit_reached", "overrun")
+
+
+async def respond(call: Call, request: RespondRequest) -> Answer:
+    def decide(book: Book) -> Outcome:
+        case = _open_case(book, call.caller, request.escalation_id)
+        if request.decision != "reject":
+            _require_another_key(case, call.caller)
+        if request.modified_input:
+            _require_feasible(case, request.modified_input)
+        response = ResponseRecord(
+            **request.model_dump(), responder=call.caller.id, responded_at=to_datetime(book.now)
+        )
+        state = cast(CaseState, STATE_AFTER[request.decision])
+        result = cases.end(book, case, state, response.model_dump(mode="json"))
+        details = response.model_dump(include={"decision", "modified_input", "reason"})
+        return Outcome(result, case.org_id, case.id, details=details)
+
+    return await call.write(await call.book_holding(Case, request.escalation_id), decide)
+
+
+def _open_case(book: Book, caller: Caller, id: str) -> Case:
+    case = book.get(Case, id)
+    if case is None or case.book != book.name or not caller.sees(case.org_id):
+        raise not_found("escalation_id", "this key sees no such escalation")
+    if case.ended_at is None and case.expires_at <= book.now:
+        case = case.but(state="timed_out")  # The chore has yet to record it.
+    if case.state != "open":
+        raise invalid("escalation_id", f"too late; it {cases.result_of(case).describe()}")
+    return case
+
+
+def _details(case: Case) -> dict[str, Any]:
+    return case.request["details"] or {}
+
+
+def _require_another_key(case: Case, caller: Caller) -> None:
+    if caller.id in (case.opened_by, _details(case).get("requested_by")):
+        create = f"spendbook keys create --role approver --org {shlex.quote(case.org_id)}"
+        raise forbidden(
+            "decision",
+            "this key made the request, so it can only reject it. "
+            f"Make an approver's key with `{create}`, and answer with that one (--key)",
+        )
+
+
+def _require_feasible(case: Case, modified_input: dict[str, Any]) -> None:
+    """The ledger takes a `modify` that it cannot carry out as no decision, and asks no more."""
+    if case.kind == "approval":
+        if _amounts(modified_input) == Stated():
+            raise invalid("modified_input", f"give any of {', '.join(UNIT_NAMES)}")
+    elif case.kind in (*_LIMIT_NOTICES, "anomaly"):
+        units = _units_of_limits(case) if case.kind in _LIMIT_NOTICES else []
+        if not units:
+            raise invalid("decision", "this notice has no limit to top up; approve or reject it")
+        given = {unit for unit, n in zip(UNIT_NAMES, _amounts(modified_input), strict=True) if n}
+        if not given or not given.issubset(units):
+            raise invalid("modified_input", f"give a top-up above zero in {' or '.join(units)}")
+
+
+def _amounts(modified_input: dict[str, Any]) -> Stated:
+    try:
+        return stated_in(parse(AmountFields, modified_input))
+    except Refusal as refusal:
+        message, field = f"modified_input.{refusal.message}", f"modified_input.{refusal.field}"
+        raise Refusal(refusal.code, message, field) from None
+
+
+def _units_of_limits(case: Case) -> list[str]:
+    """Anyone may have sent these details, so they may have any shape."""
+    limits = _details(case).get("limits")
+    names = [
+        str(limit.get("limit"))
+        for limit in (limits if isinstance(limits, list) else ())
+        if isinstance(limit, dict) and limit.get("policy")
+    ]
+    return [unit for unit in UNIT_NAMES if any(unit in name for name in names)]

@@ -1,0 +1,152 @@
+"""A case's life: opened by `escalate`, found by `query`, and ended once."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sqlalchemy import func, or_, select
+
+from spendbook.escalation import webhooks
+from spendbook.escalation.schemas import CaseQuery, CaseQueryResult, CaseResult, CaseState, CaseView
+from spendbook_skills.dispatch.calls import Answer, Call, Outcome
+from spendbook_skills.dispatch.reading import reads
+from spendbook_skills.ledger.book import Book, load
+from spendbook_skills.ledger.journal import SYSTEM, Note
+from spendbook_skills.ledger.ledger import Ledger, Snapshot
+from spendbook_skills.ledger.queries import equal_to, in_org, in_range, page
+from spendbook_skills.ledger.tables import Case, Task
+from spendbook_skills.ledger.tasks import advance_task
+from spendbook_skills.ledger.writer import ALONE, Job
+from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.errors import Refusal
+from spendbook_skills.schemas.escalations import EscalateRequest, ResponseRecord
+from spendbook_skills.schemas.orgs import book_of
+from spendbook_skills.schemas.periods import SECOND, to_datetime
+from spendbook_skills.schemas.tasks import TaskState
+
+_EXPIRED_PER_COMMIT = 100
+_UNANSWERED = dict.fromkeys(ResponseRecord.model_fields)
+_TASK_STATES = {"timed_out": TaskState.REJECTED, "withdrawn": TaskState.CANCELED}
+
+_table = Case.table
+
+
+async def escalate(call: Call, request: EscalateRequest) -> Answer:
+    id = request.escalation_id
+    org_id = call.caller.org(request.context.org_id)
+    call.caller.agent(request.agent_id)
+    # In whatever message it comes again, one escalation has one task.
+    call = replace(call, request_id=f"escalation:{id}")
+    details = request.details or {}
+
+    def decide(book: Book) -> Outcome:
+        if book.get(Case, id):
+            cause = f"escalation_id: {id!r} was already used by another key"
+            raise Refusal("idempotency_conflict", cause, "escalation_id")
+        case = Case(
+            id=id,
+            book=book.name,
+            org_id=org_id,
+            agent_id=request.agent_id,
+            kind=_if_text(details.get("kind")),
+            reservation_id=_if_text(details.get("reservation_id")),
+            opened_by=call.caller.id,
+            task_id=call.task_id,
+            request=request.model_dump(mode="json", exclude={"request_id"}),
+            created_at=book.now,
+            expires_at=book.now + request.timeout_seconds * SECOND,
+        )
+        book.put(case)
+        webhooks.announce(book, _view(case))
+        return Outcome(result_of(case), org_id, id, TaskState.AUTH_REQUIRED)
+
+    return await call.write(book_of(org_id), decide, preload=lambda book: book.want(Case, [id]))
+
+
+def end(
+    book: Book, case: Case, state: CaseState, response: dict[str, Any] | None = None
+) -> CaseResult:
+    """End the case, and the task of whoever opened it."""
+    book.put(case := case.but(state=state, response=response, ended_at=book.now))
+    task_state = _TASK_STATES.get(state, TaskState.COMPLETED)
+    advance_task(book, book.require(Task, case.task_id), task_state, result := result_of(case))
+    return result
+
+
+def withdraw(book: Book, task: Task) -> str:
+    case = book.require(Case, task.record_id or "")
+    end(book, case, "withdrawn")
+    return case.org_id
+
+
+async def expire_cases(ledger: Ledger) -> None:
+    while overdue := await ledger.read(_overdue):
+        await asyncio.gather(
+            *(
+                ledger.write(name, Job(partial(_expire, ids), weight=ALONE))
+                for name, ids in overdue.items()
+            )
+        )
+
+
+def _overdue(snapshot: Snapshot) -> dict[str, list[str]]:
+    """Ids by book."""
+    due = select(_table.c.book, _table.c.id).where(
+        _table.c.ended_at.is_(None), _table.c.expires_at <= snapshot.now
+    )
+    overdue: dict[str, list[str]] = {}
+    for book, id in snapshot.connection.execute(due.limit(_EXPIRED_PER_COMMIT)):
+        overdue.setdefault(book, []).append(id)
+    return overdue
+
+
+def _expire(ids: list[str], book: Book) -> None:
+    book.want(Case, ids)
+    cases = [book.require(Case, id) for id in ids]
+    book.want(Task, (case.task_id for case in cases))
+    for case in cases:
+        if case.ended_at is None:  # Another replica may have been quicker.
+            end(book, case, "timed_out")
+            book.seal(Note("expire", SYSTEM, case.org_id, case.id))
+
+
+@reads
+def query(snapshot: Snapshot, caller: Caller, request: CaseQuery) -> CaseQueryResult:
+    named = request.model_dump(include={"state", "agent_id", "kind", "reservation_id"})
+    wanted = select(_table).where(
+        in_org(_table, caller.org(request.org_id)),
+        *equal_to(_table, id=request.escalation_id, **named),
+        *in_range(_table.c.created_at, request),
+    )
+    if suffix := request.id_suffix:
+        start = func.length(_table.c.id) - (len(suffix) - 1)
+        wanted = wanted.where(func.substr(_table.c.id, start) == suffix)
+    if caller.role == "agent":
+        wanted = wanted.where(or_(*equal_to(_table, opened_by=caller.id, agent_id=caller.agent_id)))
+    fetch = partial(load, snapshot.connection, Case)
+    found, cursor = page(
+        fetch, wanted, (_table.c.created_at, _table.c.id), request, descending=True
+    )
+    return CaseQueryResult(escalations=list(map(_view, found)), next_cursor=cursor)
+
+
+def _status(case: Case) -> dict[str, Any]:
+    return (case.response or _UNANSWERED) | {
+        "escalation_id": case.id,
+        "state": case.state,
+        "expires_at": to_datetime(case.expires_at),
+    }
+
+
+def result_of(case: Case) -> CaseResult:
+    return CaseResult(**_status(case))
+
+
+def _view(case: Case) -> CaseView:
+    created_at = to_datetime(case.created_at)
+    return CaseView.model_validate({**vars(case), **_status(case), "created_at": created_at})
+
+
+def _if_text(value: object) -> str | None:
+    return value if isinstance(value, str) else None

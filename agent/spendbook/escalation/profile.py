@@ -1,0 +1,120 @@
+"""The escalation agent's table of operations, and what it says about itself."""
+
+from functools import partial
+
+from spendbook.escalation import schemas
+from spendbook.escalation.answering import respond
+from spendbook.escalation.cases import escalate, query, withdraw
+from spendbook.escalation.webhooks import delete_webhook, set_webhook
+from spendbook.peers.hooks import Hooks
+from spendbook.protocol.profiles import Profile
+from spendbook_skills.dispatch.service import Operation, Skill
+from spendbook_skills.operations.roles import ADMINS, READERS, SPENDERS
+from spendbook_skills.schemas.escalations import EscalateRequest
+
+HUMAN_ESCALATION = Skill(
+    "human-escalation",
+    "Human escalation",
+    "Puts a question to an org's people, and keeps the task waiting until one of them answers.",
+)
+APPROVAL_REQUEST = Skill(
+    "approval-request",
+    "Approval request",
+    "Takes a person's decision. No key can approve its own request.",
+)
+ESCALATION_STATUS = Skill(
+    "escalation-status", "Escalation status", "Shows what waits, and who decided the rest."
+)
+
+_EXAMPLE_ID = "019cae6b-7a00-7c3e-9d41-5b2f8e6a1c07"
+
+
+def escalation_profile(hooks: Hooks) -> Profile:
+    """`hooks` says which URLs a webhook may have."""
+    return Profile(
+        name="Spendbook escalation",
+        description="Asks a person to approve, modify or reject what an agent proposes to do.",
+        capability="&govern.escalation",
+        operations=_operations(hooks),
+        contract_types={
+            "escalate": ("escalation_request", "escalation_response"),
+            "respond": ("escalation_response", "ack"),
+            "query": ("escalation_query", "escalation_results"),
+        },
+        accepts_from=("&govern.*", "&reason.*", "escalation_request"),
+        feeds_into=("&govern.telemetry", "output"),
+    )
+
+
+def _operations(hooks: Hooks) -> tuple[Operation, ...]:
+    return (
+        Operation(
+            "escalate",
+            HUMAN_ESCALATION,
+            "Ask a person. The task waits, and completes with their decision.",
+            EscalateRequest,
+            schemas.CaseResult,
+            SPENDERS,
+            escalate,
+            {
+                "escalation_id": _EXAMPLE_ID,
+                "agent_id": "researcher",
+                "trigger": "cost_exceeds",
+                "trigger_detail": {"cost_usd": 40},
+                "proposed_action": {
+                    "capability": "&reason.plan",
+                    "operation": "plan",
+                    "input_summary": "Compare 200 suppliers for about $40.",
+                },
+            },
+            cancel=withdraw,
+        ),
+        Operation(
+            "respond",
+            APPROVAL_REQUEST,
+            "Answer an open escalation. The first answer stands.",
+            schemas.RespondRequest,
+            schemas.CaseResult,
+            ("approver", "admin"),
+            respond,
+            {
+                "escalation_id": _EXAMPLE_ID,
+                "decision": "modify",
+                "modified_input": {"cost_usd": "10"},
+                "reason": "Start with 50.",
+            },
+            example_stands_alone=False,
+        ),
+        Operation(
+            "query",
+            ESCALATION_STATUS,
+            "Find escalations, newest first. An agent's key sees only its own.",
+            schemas.CaseQuery,
+            schemas.CaseQueryResult,
+            READERS,
+            query,
+            {"state": "open"},
+        ),
+        Operation(
+            "set_webhook",
+            HUMAN_ESCALATION,
+            "Post each new escalation of an org, and of those inside it, to a URL.",
+            schemas.SetWebhookRequest,
+            schemas.WebhookResult,
+            ADMINS,
+            partial(set_webhook, hooks),
+            {"url": "https://hooks.example.com/spendbook", "secret": "whsec_…"},
+            example_stands_alone=False,
+        ),
+        Operation(
+            "delete_webhook",
+            HUMAN_ESCALATION,
+            "Delete an org's webhook, and drop the messages that wait for it.",
+            schemas.DeleteWebhookRequest,
+            schemas.WebhookResult,
+            ADMINS,
+            delete_webhook,
+            {},
+            example_stands_alone=False,
+        ),
+    )

@@ -1,0 +1,109 @@
+"""Telling an org's people that something waits, in a form that Slack reads as it stands."""
+
+import base64
+import hmac
+import html
+import json
+import shlex
+
+from spendbook.escalation.schemas import (
+    CaseView,
+    DeleteWebhookRequest,
+    SetWebhookRequest,
+    WebhookResult,
+    signing_key,
+)
+from spendbook.peers.courier import Courier
+from spendbook.peers.hooks import Hooks
+from spendbook_skills.dispatch.calls import Answer, Call, Outcome
+from spendbook_skills.ledger import outbox
+from spendbook_skills.ledger.book import Book, find
+from spendbook_skills.ledger.ledger import Ledger
+from spendbook_skills.ledger.tables import Letter, Webhook
+from spendbook_skills.schemas.errors import not_found
+from spendbook_skills.schemas.orgs import ancestry, book_of
+from spendbook_skills.schemas.periods import DAY, SECOND
+
+LETTER_KIND = "webhook"
+
+
+async def set_webhook(hooks: Hooks, call: Call, request: SetWebhookRequest) -> Answer:
+    org_id = call.caller.org(request.org_id)
+    if not await call.is_repeat():
+        await hooks.addresses(request.url)
+    sealed = call.ledger.vault.seal([request.url, request.secret])
+
+    def decide(book: Book) -> Outcome:
+        webhook = book.get(Webhook, org_id) or Webhook(id=org_id, book=book.name)
+        book.put(webhook.but(sealed=sealed))
+        return Outcome(WebhookResult(org_id=org_id, active=True), org_id)
+
+    return await call.write(book_of(org_id), decide)
+
+
+async def delete_webhook(call: Call, request: DeleteWebhookRequest) -> Answer:
+    org_id = call.caller.org(request.org_id)
+
+    def decide(book: Book) -> Outcome:
+        webhook = book.get(Webhook, org_id)
+        if webhook is None or webhook.sealed is None:
+            raise not_found("org_id", f"{org_id} has no webhook of its own")
+        book.put(webhook.but(sealed=None))
+        return Outcome(WebhookResult(org_id=org_id, active=False), org_id)
+
+    return await call.write(book_of(org_id), decide)
+
+
+def announce(book: Book, case: CaseView) -> None:
+    """Write to the webhook of the nearest org that has one."""
+    orgs = ancestry(case.org_id)
+    book.want(Webhook, orgs)
+    for org_id in reversed(orgs):
+        if (webhook := book.get(Webhook, org_id)) and webhook.sealed:
+            outbox.send(book, LETTER_KIND, org_id, {"webhook": org_id, "body": _body(case)})
+            return
+
+
+def _body(case: CaseView) -> dict[str, object]:
+    action = case.request["proposed_action"]
+    lines = (
+        f"Escalation in {case.org_id} about {case.agent_id} ({case.request['priority']} priority)",
+        action["input_summary"] or f"{action['capability']} {action['operation']}",
+        action["rationale"],
+        f"Open until {case.expires_at:%Y-%m-%d %H:%M} UTC: "
+        f"spendbook approvals show {shlex.quote(case.escalation_id)}",
+    )
+    data = case.as_data()
+    return {
+        # Slack takes <…> as a link or a mention, and *…* as style.
+        "text": html.escape("\n".join(filter(None, lines)), quote=False),
+        "mrkdwn": False,
+        "type": "escalation.opened",
+        "timestamp": data["created_at"],
+        "data": data,
+    }
+
+
+def signature(secret: str, id: str, timestamp: int, body: bytes) -> str:
+    """As Standard Webhooks defines it."""
+    mac = hmac.digest(signing_key(secret), f"{id}.{timestamp}.".encode() + body, "sha256")
+    return f"v1,{base64.b64encode(mac).decode()}"
+
+
+def webhook_courier(ledger: Ledger, hooks: Hooks) -> Courier:
+    async def deliver(letter: Letter) -> None:
+        # As it is set now, so that mending a wrong URL also rescues what was waiting for it.
+        org_id = letter.payload["webhook"]
+        webhook = await ledger.read(lambda snapshot: find(snapshot.connection, Webhook, org_id))
+        if webhook and webhook.sealed:
+            url, secret = ledger.vault.unseal(webhook.sealed)
+            body, timestamp = json.dumps(letter.payload["body"]).encode(), ledger.clock() // SECOND
+            headers = {
+                "Content-Type": "application/json",
+                "webhook-id": letter.id,
+                "webhook-timestamp": str(timestamp),
+                "webhook-signature": signature(secret, letter.id, timestamp, body),
+            }
+            await hooks.post(url, body, headers)
+
+    return Courier(ledger, LETTER_KIND, deliver, give_up_after=DAY)
