@@ -190,7 +190,7 @@ def test_spend_is_found_by_trace_or_id_and_never_by_a_scan(shared_desk, org_id):
     finally:
         engine_events.remove(Engine, "before_cursor_execute", explain)
 
-    large = ("events", "amendments", "checks", "reservations", "postings")
+    large = ("events", "amendments", "checks", "reservations", "postings", "escalations")
     of_large = [step for step in steps if any(table in step for table in large)]
     assert of_large
     assert [step for step in of_large if "id=?" not in step] == []

@@ -22,17 +22,13 @@ def play(stage: Stage) -> None:
         "delivered"
     ]:
         _pause(deadline)
-    say(
-        f"  It waits. The demo plays the person: spendbook approvals approve {hold['escalation_id']}"
-    )
+    say(f"  The demo plays the person: spendbook approvals approve {hold['escalation_id']}")
     operator.run("approvals", "approve", hold["escalation_id"], "--url", operator.url)
 
     while (hold := writer.call("get_reservation", name).data)["state"] == "pending_approval":
         _pause(deadline)
-    done = writer.call("commit", name | {"cost_usd": "1.20"}).data
-    say(
-        f"  The reservation is {hold['state']}. The writer finishes for ${done['spent']['cost_usd']}."
-    )
+    spent = writer.call("commit", name | {"cost_usd": "1.20"}).data["spent"]["cost_usd"]
+    say(f"  The reservation is {hold['state']}. The writer finishes for ${spent}.")
 
 
 def _pause(deadline: float) -> None:

@@ -1,12 +1,13 @@
 """Stored records as answers show them, and amounts as requests give them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from spendbook_skills.accounting import figures
 from spendbook_skills.accounting.recording import measure_of
 from spendbook_skills.ledger.amounts import Amounts, Stated
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.tables import Amendment, Escalation, Reservation, StoredEvent
+from spendbook_skills.ledger.tables import TALLIES, Amendment, Escalation, Reservation, StoredEvent
 from spendbook_skills.schemas.escalations import EscalationView
 from spendbook_skills.schemas.events import EventView
 from spendbook_skills.schemas.money import to_dollars, to_nanos
@@ -75,3 +76,15 @@ def escalation_view(escalation: Escalation) -> EscalationView:
         "expires_at": to_datetime(escalation.expires_at),
     }
     return EscalationView(**vars(escalation) | fields)
+
+
+def totals_fields(sums: Iterable[int]) -> dict[str, Any]:
+    """The fields of `Totals`, from the sum of each of the `TALLIES`."""
+    tallies = dict(zip(TALLIES, map(int, sums), strict=True))
+    unpriced_commits = tallies.pop("unpriced_commits")
+    return {
+        "cost_usd": to_dollars(tallies.pop("cost")),
+        "estimated_usd": to_dollars(tallies.pop("estimated_cost")),
+        "complete": not tallies["unpriced_events"] and not unpriced_commits,
+        **tallies,
+    }

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, Subquery, func, or_, select, union_all
 
 from spendbook_skills.accounting.postings import TOTAL_MAX
+from spendbook_skills.accounting.views import totals_fields
 from spendbook_skills.cost_tracking.calendar import bucket, label
 from spendbook_skills.dispatch.reading import reads
 from spendbook_skills.ledger.database import json_member
@@ -28,7 +29,6 @@ from spendbook_skills.schemas.costs import (
     Totals,
 )
 from spendbook_skills.schemas.errors import invalid
-from spendbook_skills.schemas.money import to_dollars
 from spendbook_skills.schemas.orgs import EVERY, book_of
 from spendbook_skills.schemas.periods import QUARTER_HOUR, to_ms
 from spendbook_skills.schemas.subjects import subject_of
@@ -67,10 +67,10 @@ def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) 
             group: label(group, value, request.time_zone) if group in TIME_GROUPS else value
             for group, value in zip(groups, row, strict=False)
         }
-        rows.append(ReportRow(**named, **_totals(row[len(groups) : -len(TALLIES)])))
+        rows.append(ReportRow(**named, **totals_fields(row[len(groups) : -len(TALLIES)])))
     return CostReportResult(
         rows=rows,
-        total=Totals(**_totals(found[0][-len(TALLIES) :] if found else [0] * len(TALLIES))),
+        total=Totals(**totals_fields(found[0][-len(TALLIES) :] if found else [0] * len(TALLIES))),
         next_cursor=write_cursor([offset + request.limit]) if len(found) > request.limit else None,
         warnings=[] if found else _doubts(snapshot, caller.org(request.org_id)),
     )
@@ -151,14 +151,3 @@ def _time_span(connection: Connection, org_id: str) -> tuple[int, int]:
         for edge in (func.min, func.max)
     )
     return first, last + QUARTER_HOUR
-
-
-def _totals(sums: Any) -> dict[str, Any]:
-    tallies = dict(zip(TALLIES, map(int, sums), strict=True))
-    unpriced_commits = tallies.pop("unpriced_commits")
-    return {
-        "cost_usd": to_dollars(tallies.pop("cost")),
-        "estimated_usd": to_dollars(tallies.pop("estimated_cost")),
-        "complete": not tallies["unpriced_events"] and not unpriced_commits,
-        **tallies,
-    }

@@ -3,7 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from spendbook_skills.accounting.views import amounts_view, event_view, reservation_fields
+from spendbook_skills.accounting.views import (
+    amounts_view,
+    event_view,
+    reservation_fields,
+    totals_fields,
+)
 from spendbook_skills.dispatch.reading import reads
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import read_cursor, write_cursor
@@ -19,7 +24,6 @@ from spendbook_skills.schemas.audit import (
     Crossing,
 )
 from spendbook_skills.schemas.costs import Totals
-from spendbook_skills.schemas.money import to_dollars
 from spendbook_skills.schemas.periods import to_datetime
 from spendbook_skills.schemas.subjects import subject_of
 from spendbook_skills.telemetry_emission.audit_thresholds import Piece, crossings_of
@@ -68,13 +72,7 @@ def audit(snapshot: Snapshot, caller: Caller, request: AuditRequest) -> AuditRes
 
 def _totals(pieces: Iterable[Piece]) -> Totals:
     tallies = [piece.tallies for piece in pieces]
-    sums = {name: sum(getattr(one, name) for one in tallies) for name in TALLIES}
-    return Totals(
-        **sums,
-        cost_usd=to_dollars(sums["cost"]),
-        estimated_usd=to_dollars(sums["estimated_cost"]),
-        complete=not sums["unpriced_events"] and not sums["unpriced_commits"],
-    )
+    return Totals(**totals_fields(sum(getattr(one, name) for one in tallies) for name in TALLIES))
 
 
 def _operation(node: Node, piece: Piece, crossed: list[Crossing]) -> AuditedOperation:

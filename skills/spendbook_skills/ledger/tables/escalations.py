@@ -17,6 +17,7 @@ from spendbook_skills.ledger.records import (
 @stored_in(
     "escalations",
     partial_index("escalations_open", "book", "queue", where="ended_at IS NULL"),
+    partial_index("escalations_by_trace", "book", "trace_id", where="trace_id IS NOT NULL"),
     Index("escalations_by_time", "book", "created_at"),
 )
 class Escalation(Covered):

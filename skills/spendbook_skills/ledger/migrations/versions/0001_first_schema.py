@@ -141,6 +141,13 @@ def upgrade() -> None:
     )
     op.create_index("escalations_by_time", "escalations", ["book", "created_at"])
     op.create_index(
+        "escalations_by_trace",
+        "escalations",
+        ["book", "trace_id"],
+        sqlite_where=sa.text("trace_id IS NOT NULL"),
+        postgresql_where=sa.text("trace_id IS NOT NULL"),
+    )
+    op.create_index(
         "escalations_open",
         "escalations",
         ["book", "queue"],
