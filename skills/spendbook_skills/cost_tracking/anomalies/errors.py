@@ -12,12 +12,12 @@ from spendbook_skills.cost_tracking.anomalies.history import (
 )
 from spendbook_skills.schemas.periods import HOUR
 
-ERRORS_MIN = 4
+ERRORS_MIN = 3
 EVENTS_KNOWN_MIN = 15
 TIMES_USUAL_MIN = 3
 RISE_MIN = 0.1
-SURPRISE_MIN = 11
-"""Chance alone gives such an hour at most once in e to this power: 60,000."""
+SURPRISE_MIN = 9
+"""Chance alone gives such an hour at most once in e to this power: 8,000."""
 
 
 def error_rate_jumps(history: History, since: int) -> Iterator[Sign]:

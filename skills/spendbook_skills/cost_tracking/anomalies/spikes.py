@@ -24,8 +24,9 @@ SPREADS_MIN = 3.0
 """How far above its usual cost an hour must be, in units of the agent's own noise."""
 SHARE_TO_JOIN = 0.5
 """Of that. Neighbouring hours that reach this much are weighed together."""
-DOUBT_DAYS = 6
-"""Noise is taken to be greater by this, divided by the days of history."""
+DOUBT_DAYS = 4
+"""With this much history, noise is taken to be twice what was seen; with less, up to:"""
+DOUBT_MAX = 8
 ROOT = 1 / 3
 
 
@@ -70,7 +71,7 @@ def _risen(history: History, hour: Hour) -> Rise | None:
     if hour.cost < max(TIMES_USUAL_MIN * usual, usual + EXCESS_MIN):
         return None
     spread = quantile((_rise(one.cost, rhythm[_time_of_day(one)]) for one in known), 0.9)
-    doubt = 1 + DOUBT_DAYS * DAY / max(DAY, hour.at - known[0].at)
+    doubt = min(DOUBT_MAX, 1 + (DOUBT_DAYS * DAY / (hour.at - known[0].at)) ** 2)
     strength = _rise(hour.cost, usual) / max(1, doubt * SPREADS_MIN * spread)
     return Rise(hour, usual, strength) if strength >= SHARE_TO_JOIN else None
 
