@@ -7,9 +7,9 @@ from decimal import Decimal
 from functools import cached_property
 
 from spendbook_skills.accounting.series import Lineage, Series
+from spendbook_skills.accounting.stamps import until_terms_change
 from spendbook_skills.ledger.amounts import COMPUTE, COST, TOKENS
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.digests import new_id
 from spendbook_skills.ledger.tables import Policy
 from spendbook_skills.schemas.money import to_nanos
 from spendbook_skills.schemas.orgs import EVERY, ancestry
@@ -111,26 +111,11 @@ class Rules:
             yield from self._by_owner.get(owner, ())
 
 
-_NO_RULES = Rules([])
-_parsed: dict[str, tuple[str, Rules]] = {}
-
-
+@until_terms_change
 def rules_of(book: Book) -> Rules:
-    stamp = book.head.rules_stamp
-    if stamp is None:
-        return _NO_RULES
-    known = _parsed.get(book.name)
-    if known is None or known[0] != stamp:
-        policies = sorted(book.where(Policy), key=lambda policy: (policy.org_id, policy.name))
-        in_force = (policy for policy in policies if policy.terms is not None)
-        known = _parsed[book.name] = stamp, Rules(map(Rule.of, in_force))
-    return known[1]
+    policies = sorted(book.where(Policy), key=lambda policy: (policy.org_id, policy.name))
+    return Rules(Rule.of(policy) for policy in policies if policy.terms is not None)
 
 
 def rules_matching(book: Book, lineage: Lineage) -> list[Rule]:
     return [rule for rule in rules_of(book).near(lineage) if any(map(rule.scope.matches, lineage))]
-
-
-def put_policy(book: Book, policy: Policy) -> None:
-    book.put(policy)
-    book.head = book.head.but(rules_stamp=new_id("rules", book.now))

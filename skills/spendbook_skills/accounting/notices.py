@@ -8,8 +8,9 @@ from typing import Any
 from spendbook_skills.accounting import escalations, figures
 from spendbook_skills.accounting.admission import Standing, reaches, standing_of
 from spendbook_skills.accounting.escalations import Question
-from spendbook_skills.accounting.limits import put_policy, rules_of
+from spendbook_skills.accounting.limits import rules_of
 from spendbook_skills.accounting.postings import lineage_of, series_near
+from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.accounting.series import CounterKey
 from spendbook_skills.ledger.amounts import UNIT_NAMES, UNITS, Stated
 from spendbook_skills.ledger.book import Book
@@ -177,4 +178,4 @@ def top_up(book: Book, notice: Escalation, amounts: Stated) -> None:
         policy = book.require(Policy, offer["policy"])
         added = {"limit": offer["limit"], "amount": amounts[offer["unit"]], "until": offer["until"]}
         lasting = [one for one in policy.top_ups or () if _lasts(book, one["until"])]
-        put_policy(book, policy.but(top_ups=[*lasting, added]))
+        put_terms(book, policy.but(top_ups=[*lasting, added]))

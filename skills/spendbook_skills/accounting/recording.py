@@ -1,17 +1,19 @@
-"""Recording events once each, and changing what a recorded event counts for."""
+"""Recording events, once each."""
 
 from collections import Counter as Tally
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from spendbook_skills.accounting import holds
-from spendbook_skills.accounting.postings import attribution, post, require_room
-from spendbook_skills.ledger.amounts import columns
+from spendbook_skills.accounting import holds, spans
+from spendbook_skills.accounting.counting import Move, amend, as_counted, count, is_unpriced
+from spendbook_skills.accounting.postings import require_room
+from spendbook_skills.accounting.prices import quote
+from spendbook_skills.accounting.spans.family import keys_for
+from spendbook_skills.accounting.spans.shares import PASSED_DOWN
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id, digest
-from spendbook_skills.ledger.tables import Amendment, Measured, Posting, Reservation, StoredEvent
+from spendbook_skills.ledger.tables import Amendment, StoredEvent
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.errors import Refusal, invalid
@@ -46,7 +48,7 @@ class Intake:
 
     @property
     def warnings(self) -> list[str]:
-        return [f"{counted(count, 'event')} {doubt}" for doubt, count in self.doubts.items()]
+        return [f"{counted(times, 'event')} {doubt}" for doubt, times in self.doubts.items()]
 
 
 def record_events(
@@ -130,27 +132,46 @@ def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEven
             "billing_account": event.billing_account or above.billing_account,
             "tags": (above.tags or {}) | (event.tags or {}) or None,
         }
-    return StoredEvent(**vars(event) | draft)
+    if event.span_kind:
+        draft |= keys_for(book, event, span_id) | _as_span(caller, event, draft)
+    stored = StoredEvent(**vars(event) | draft)
+    # A step that names a model and no usage, as an agent's span does, called none.
+    if cost is None and event.model and (event.usage or event.span_kind != "step"):
+        return stored.but(**quote(book, stored, stored.usage, event.service_tier)._asdict())
+    return stored
+
+
+def _as_span(caller: Caller, event: Event, draft: dict[str, Any]) -> dict[str, Any]:
+    # An org that is only the key's own is not stated, and passes nothing down.
+    given = vars(event) | draft | {"org_id": event.org_id or draft["reservation_id"]}
+    if event.inherit_agent:
+        del given["agent_id"]
+    return {
+        "sender": derived_id(caller.org_id, caller.agent_id)[:16],
+        "stated": [name for name in PASSED_DOWN if given.get(name)],
+    }
 
 
 def _store(book: Book, events: list[StoredEvent], intake: Intake) -> None:
     if not events:
         return
     book.append(events)
-    for org_id in {event.org_id for event in events}:
-        book.name_org(org_id)
-    _count(book, [(event, event, 1) for event in events])
+    moves: list[Move] = [(event, 1) for event in events if not event.span_kind]
+    if arrivals := [event for event in events if event.span_kind]:
+        moves += spans.recount(book, arrivals)
+    count(book, moves)
     intake.accepted = len(events)
-    for event in events:
-        if _is_unpriced(event, event):
+    new = {event.id for event in events}
+    for event in (event for event, _ in moves if event.id in new):
+        if is_unpriced(event):
             intake.doubts[_UNPRICED] += 1
-        elif event.amounts == (None, None, None):
+        elif event.amounts == (None, None, None) and not event.span_kind:
             intake.doubts[_NO_AMOUNTS] += 1
 
 
 def _repeat(book: Book, draft: StoredEvent) -> None:
     first = book.require(StoredEvent, draft.id)
-    counts_under = measure_of(book, first).reservation_id
+    counts_under = as_counted(book, first).reservation_id
     elsewhere = counts_under and draft.reservation_id not in (None, counts_under)
     if first.content_hash != draft.content_hash or elsewhere:
         cause = "an event with this trace_id and span_id has other content; the first one stands"
@@ -158,61 +179,3 @@ def _repeat(book: Book, draft: StoredEvent) -> None:
     if draft.reservation_id and not counts_under:
         # Emitted on its own and then committed: left outside the commit, it would count twice.
         amend(book, first, reservation_id=draft.reservation_id)
-
-
-def measure_of(book: Book, event: StoredEvent) -> Measured:
-    """What an event counts for now."""
-    return book.get(Amendment, event.id) or event
-
-
-def amend(book: Book, event: StoredEvent, **changes: Any) -> None:
-    """Take back what an event counted for, and count it anew."""
-    before = book.get(Amendment, event.id) or Amendment(
-        id=event.id,
-        book=book.name,
-        reservation_id=event.reservation_id,
-        **columns("", event.amounts),
-    )
-    after = before.but(**changes)
-    book.put(after)
-    _count(book, [(event, before, -1), (event, after, 1)])
-
-
-def _is_unpriced(event: StoredEvent, measure: Measured) -> bool:
-    return measure.cost is None and bool(measure.tokens or event.model)
-
-
-def _count(book: Book, moves: Sequence[tuple[StoredEvent, Measured, int]]) -> None:
-    """Add (1) or take back (-1) events, in the balances and in their reservations."""
-    postings = []
-    priced: Tally[str] = Tally()
-    beneath: defaultdict[str, list[Posting]] = defaultdict(list)
-    for event, measure, sign in moves:
-        posting = Posting(
-            book=book.name,
-            event_id=event.id,
-            reservation_id=measure.reservation_id,
-            cost=sign * (measure.cost or 0),
-            tokens=sign * (measure.tokens or 0),
-            compute_ms=sign * (measure.compute_ms or 0),
-            events=sign,
-            errors=sign * (event.status == "error"),
-            unpriced_events=sign * _is_unpriced(event, measure),
-            **attribution(event),
-        )
-        postings.append(posting)
-        if measure.reservation_id:
-            beneath[measure.reservation_id].append(posting)
-            priced[measure.reservation_id] += sign * (measure.cost is not None)
-    post(book, postings)
-    for reservation_id, own in beneath.items():
-        reservation = book.require(Reservation, reservation_id)
-        total = reservation.beneath
-        for posting in own:
-            total = total.plus(posting.amounts)
-        revised = reservation.but(
-            **columns("beneath_", total),
-            priced_parts=reservation.priced_parts + priced[reservation_id],
-            unpriced_parts=reservation.unpriced_parts + sum(p.unpriced_events for p in own),
-        )
-        holds.revise(book, revised)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from spendbook_skills.accounting import figures
-from spendbook_skills.accounting.recording import measure_of
+from spendbook_skills.accounting.counting import amended
 from spendbook_skills.ledger.amounts import Amounts, Stated
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.tables import TALLIES, Amendment, Escalation, Reservation, StoredEvent
@@ -45,6 +45,7 @@ def reservation_fields(reservation: Reservation) -> dict[str, Any]:
         "spent": amounts_view(spent),
         "remaining": amounts_view(Stated(*(None if asked is None else n for asked, n in left))),
         "overrun_usd": to_dollars(figures.overrun_cost(reservation)),
+        "price": reservation.price,
         "late": reservation.late,
         "estimated": figures.is_estimated(reservation),
         "grantees": reservation.grantees,
@@ -53,20 +54,21 @@ def reservation_fields(reservation: Reservation) -> dict[str, Any]:
 
 
 def event_view(book: Book, event: StoredEvent) -> EventView:
-    now = measure_of(book, event)
+    amendment = book.get(Amendment, event.id)
+    now = amended(event, amendment)
     fields: dict[str, Any] = {
         "event_id": event.id,
         "timestamp_ms": event.at,
         "tokens_consumed": event.tokens,
         "cost_usd_estimated": None if event.cost is None else float(to_dollars(event.cost)),
+        "compute_ms": event.compute_ms,
         "cost_usd": None if now.cost is None else to_dollars(now.cost),
-        "tokens": now.tokens,
         "counted_compute_ms": None if now.compute_ms == event.compute_ms else now.compute_ms,
-        "corrected": isinstance(now, Amendment) and now.corrected,
-        "reservation_id": now.reservation_id,
+        "corrected": bool(amendment and amendment.corrected),
+        "same_call_as": amendment and amendment.same_call_as,
         "metadata": event.attributes,
     }
-    return EventView(**vars(event) | fields)
+    return EventView(**vars(now) | fields)
 
 
 def escalation_view(escalation: Escalation) -> EscalationView:

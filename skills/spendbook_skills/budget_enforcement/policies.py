@@ -9,9 +9,10 @@ from sqlalchemy import delete, select
 
 from spendbook_skills.accounting.admission import Standing, standing_of
 from spendbook_skills.accounting.forecast import view_with_forecast
-from spendbook_skills.accounting.limits import LIMIT_UNITS, Limit, Rule, put_policy, rules_of
+from spendbook_skills.accounting.limits import LIMIT_UNITS, Limit, Rule, rules_of
 from spendbook_skills.accounting.postings import CounterChanges
 from spendbook_skills.accounting.rebuild import add_holds, add_spend
+from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.accounting.series import CounterKey, Series
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.dispatch.reading import reads
@@ -142,7 +143,7 @@ def _replace(book: Book, policy: Policy, history: History | None = None) -> None
         changes.apply(book)
     if unused := [series.id for series in rules.series - needed]:
         book.defer(delete(Counter.table).where(Counter.table.c.series.in_(unused)))
-    put_policy(book, policy)
+    put_terms(book, policy)
 
 
 async def _count_ahead(ledger: Ledger, rule: Rule) -> History | None:

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from spendbook_skills.accounting import figures, holds
-from spendbook_skills.accounting.recording import amend, measure_of
+from spendbook_skills.accounting.counting import amend, as_counted
 from spendbook_skills.accounting.views import (
     amounts_view,
     event_view,
@@ -70,7 +70,7 @@ def _named_event(book: Book, org_id: str, request: CorrectRequest) -> StoredEven
 
 
 def _correct_event(book: Book, event: StoredEvent, request: CorrectRequest) -> Outcome:
-    before = measure_of(book, event)
+    before = as_counted(book, event)
     after = stated_in(request).or_else(before.amounts)
     amend(book, event, **columns("", after), corrected=True)
     result = CorrectResult(event=event_view(book, event))

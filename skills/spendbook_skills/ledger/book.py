@@ -1,12 +1,21 @@
 """One book during one transaction: rows are loaded once, changed in memory and written in bulk."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, Table, bindparam, delete, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    select,
+)
 
 from spendbook_skills.ledger.database import insert_rows
 from spendbook_skills.ledger.journal import Note, entry_for
@@ -21,8 +30,8 @@ _REMOVED = False  # Unlike None, which only says that a row was not found.
 
 
 @cache
-def _by_ids(table: Table) -> Select[Any]:
-    return select(table).where(table.c.id.in_(bindparam("ids", expanding=True)))
+def _by_values(table: Table, column: str = "id") -> Select[Any]:
+    return select(table).where(table.c[column].in_(bindparam("ids", expanding=True)))
 
 
 def load(
@@ -34,7 +43,7 @@ def load(
 
 
 def find(connection: Connection, kind: type[FoundT], id: str) -> FoundT | None:
-    return next(iter(load(connection, kind, _by_ids(kind.table), ids=[id])), None)
+    return next(iter(load(connection, kind, _by_values(kind.table), ids=[id])), None)
 
 
 class Book:
@@ -61,8 +70,7 @@ class Book:
         rows = self._rows[kind]
         if id not in rows:
             ids = [wanted for wanted in self._wanted.pop(kind, set()) | {id} if wanted not in rows]
-            for start in range(0, len(ids), _IDS_PER_QUERY):
-                self.select(kind, _by_ids(kind.table), ids=ids[start : start + _IDS_PER_QUERY])
+            self._load(kind, _by_values(kind.table), ids)
             for wanted in ids:
                 rows.setdefault(wanted, None)
         found: FoundT | None = rows[id] or None
@@ -91,6 +99,20 @@ class Book:
         self.select(kind, select(table).filter_by(book=self.name, **values))
         wanted = values.items()
         return [row for row in self._rows[kind].values() if row and wanted <= vars(row).items()]
+
+    def among(
+        self,
+        kind: type[FoundT],
+        column: str,
+        values: Collection[str],
+        *narrower: ColumnElement[bool],
+    ) -> list[FoundT]:
+        """The rows that have one of these values, flushed or not. `narrower` may spare loading some."""
+        if not values:
+            return []
+        query = _by_values(kind.table, column)
+        self._load(kind, query.where(*narrower) if narrower else query, list(values))
+        return [row for row in self._rows[kind].values() if row and vars(row)[column] in values]
 
     def put(self, record: Keyed) -> None:
         if isinstance(record, Covered):
@@ -174,6 +196,10 @@ class Book:
         for statement in self._deferred:
             self.connection.execute(statement)
         self._written, self._deferred, self._undo, self._unsealed = [], [], [], 0
+
+    def _load(self, kind: type[FoundT], query: Executable, ids: list[str]) -> None:
+        for start in range(0, len(ids), _IDS_PER_QUERY):
+            self.select(kind, query, ids=ids[start : start + _IDS_PER_QUERY])
 
     def _remember(self, record: Keyed | StoredEvent) -> None:
         rows, id = self._rows[type(record)], record.id

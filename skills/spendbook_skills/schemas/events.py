@@ -28,6 +28,7 @@ from spendbook_skills.schemas.base import (
 from spendbook_skills.schemas.errors import Refusal
 from spendbook_skills.schemas.fields import Capability, Count, Metadata, Name, Tags
 from spendbook_skills.schemas.money import Dollars, Usd
+from spendbook_skills.schemas.prices import PriceUsed, ServiceTier
 from spendbook_skills.schemas.subjects import Subject, SubjectFilter, SubjectView, Usage
 
 EVENTS_PER_BATCH_MAX = 5000
@@ -47,6 +48,9 @@ def _whole_milliseconds(value: object) -> object:
 
 
 Milliseconds = Annotated[Count, BeforeValidator(_whole_milliseconds)]
+
+
+SpanKind = Literal["step", "model_call", "sdk_call", "guarded_call"]
 
 
 class Event(Subject):
@@ -78,6 +82,14 @@ class Event(Subject):
     tags: Tags | None = None
     """Labels that reports can filter and group by."""
     usage: Usage | None = None
+    """With `model`, gives the event its cost where it states none."""
+    service_tier: ServiceTier | None = None
+    """Such as `flex`, `priority`, `batch` or `fast`."""
+    span_kind: SpanKind | None = None
+    """Left out, the event is taken at its word. Otherwise it is a span, and a model call that
+    several spans describe counts once."""
+    inherit_agent: bool = False
+    """For a span: the agent that a span above it names wins over its own `agent_id`."""
 
 
 def _keep_refusal(value: object, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -154,6 +166,11 @@ class EventView(SubjectView):
     counted_compute_ms: int | None = None
     """Present when the compute time that counts now is not the one reported."""
     corrected: bool = False
+    price: PriceUsed | None = None
+    span_kind: SpanKind | None = None
+    same_call_as: str | None = None
+    """The `event_id` under which this model call counts, if that is another."""
+    service_tier: str | None = None
     parent_span_id: str | None = None
     duration_ms: int | None = None
     error_class: str | None = None

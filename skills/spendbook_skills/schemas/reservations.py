@@ -11,6 +11,7 @@ from spendbook_skills.schemas.events import EVENTS_PER_BATCH_MAX, Event
 from spendbook_skills.schemas.fields import Name, NotBoolean, Tags, Text
 from spendbook_skills.schemas.money import Dollars
 from spendbook_skills.schemas.policies import LimitView, format_amount
+from spendbook_skills.schemas.prices import PriceUsed, ServiceTier
 from spendbook_skills.schemas.subjects import (
     AmountFields,
     AmountsView,
@@ -31,6 +32,7 @@ Ttl = Annotated[float, Field(gt=0, le=LIFETIME_SECONDS_MAX, allow_inf_nan=False)
 class Plan(Subject, AmountFields, Request):
     usage: Usage | None = None
     """The most that a call to `model` may use; stands in for amounts that are left out."""
+    service_tier: ServiceTier | None = None
     parent_reservation_id: Name | None = None
     """Draw on this reservation's hold."""
     confidence: Confidence | None = None
@@ -112,6 +114,8 @@ class ReservationView(SubjectView):
     """Cost is absent while it is unknown and nothing stands in for it."""
     remaining: AmountsView
     """What it still holds, less its children's holds."""
+    price: PriceUsed | None = None
+    """Present where the cost that it holds came from `model` and `usage`."""
     overrun_usd: Dollars
     late: bool
     """It was committed when it held nothing."""

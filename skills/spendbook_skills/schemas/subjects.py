@@ -71,6 +71,8 @@ class Usage(Input):
     """All output, including reasoning."""
     cache_read_tokens: Count = 0
     cache_write_tokens: Count = 0
+    cache_write_1h_tokens: Count = 0
+    """The part of the cache writes that is kept for an hour, at a dearer rate."""
     reasoning_tokens: Count = 0
 
     @model_validator(mode="after")
@@ -79,6 +81,8 @@ class Usage(Input):
             raise field_error("input_tokens", "state a count, or leave usage out if it is unknown")
         if self.cache_read_tokens + self.cache_write_tokens > self.input_tokens:
             raise field_error("input_tokens", "must include the cache reads and writes")
+        if self.cache_write_1h_tokens > self.cache_write_tokens:
+            raise field_error("cache_write_tokens", "must include the writes kept for an hour")
         if self.reasoning_tokens > self.output_tokens:
             raise field_error("output_tokens", "must include the reasoning tokens")
         return self

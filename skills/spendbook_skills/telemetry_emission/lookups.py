@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from sqlalchemy import func, select, union_all
+from sqlalchemy import select, union_all
 
+from spendbook_skills.accounting.counting import counted_events
 from spendbook_skills.accounting.views import event_view
 from spendbook_skills.dispatch.calls import Answer, Call
 from spendbook_skills.dispatch.reading import reads
@@ -27,23 +28,21 @@ from spendbook_skills.schemas.periods import to_datetime
 
 @reads
 def query(snapshot: Snapshot, caller: Caller, request: QueryRequest) -> QueryResult:
-    table, amendments = StoredEvent.table, Amendment.table
-    conditions = matching(table, caller, request) + in_range(table.c.at, request)
-    conditions += equal_to(table, status=request.status)
-    if request.reservation_id:
-        adopted_by = select(amendments.c.reservation_id).where(amendments.c.id == table.c.id)
-        counts_under = func.coalesce(table.c.reservation_id, adopted_by.scalar_subquery())
-        conditions.append(counts_under == request.reservation_id)
+    counted = counted_events()
+    conditions = matching(counted, caller, request) + in_range(counted.c.at, request)
+    conditions += equal_to(counted, status=request.status, reservation_id=request.reservation_id)
     events, cursor = page(
         partial(load, snapshot.connection, StoredEvent),
-        select(table).where(*conditions),
-        (table.c.at, table.c.sequence, table.c.book),
+        select(counted).where(*conditions),
+        (counted.c.at, counted.c.sequence, counted.c.book),
         request,
         descending=request.newest_first,
     )
     for event in events:
+        snapshot.book(event.book).want(StoredEvent, [event.id])
         snapshot.book(event.book).want(Amendment, [event.id])
-    views = [event_view(snapshot.book(event.book), event) for event in events]
+    found = ((snapshot.book(event.book), event.id) for event in events)
+    views = [event_view(book, book.require(StoredEvent, id)) for book, id in found]
     return QueryResult(events=views, next_cursor=cursor)
 
 

@@ -10,6 +10,7 @@ from spendbook_skills.ledger.tables.spend import (
     Check,
     Measured,
     Policy,
+    Price,
     Reservation,
     StoredEvent,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "Org",
     "Policy",
     "Posting",
+    "Price",
     "PushConfig",
     "Reservation",
     "Rollup",

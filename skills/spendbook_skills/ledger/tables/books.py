@@ -31,7 +31,7 @@ class Head(Record):
     next_deadline: OptionalInt = None
     """No reservation expires before this."""
     rules_stamp: OptionalStr = None
-    """Changes whenever a policy does, so that parsed policies can be reused."""
+    """Changes whenever a policy or a price does, so that parsed ones can be reused."""
     cost: Int = 0
     tokens: Int = 0
     compute_ms: Int = 0

@@ -31,6 +31,17 @@ class Policy(Covered):
     updated_by: Str
 
 
+@stored_in("prices", Index("prices_by_book", "book"))
+class Price(Covered):
+    org_id: Str
+    model: Str
+    since: OptionalInt = None
+    version: Int
+    terms: Json
+    updated_at: Int
+    updated_by: Str
+
+
 class Attributed(Record):
     org_id: Str
     agent_id: OptionalStr = None
@@ -62,6 +73,10 @@ class Measured(Record):
     Index("events_by_id", "id", unique=True),
     Index("events_by_trace", "book", "trace_id", "at", "sequence"),
     Index("events_by_time", "book", "at", "sequence"),
+    *(
+        partial_index(f"events_by_{key}", key, where=f"{key} IS NOT NULL")
+        for key in ("span_key", "parent_key", "call_key")
+    ),
     never_negative("events", ""),
 )
 class StoredEvent(Measured, Attributed, Fact):
@@ -76,12 +91,31 @@ class StoredEvent(Measured, Attributed, Fact):
     usage: Json = None
     attributes: Json = None
     """The event's `metadata`, a name that SQLAlchemy keeps for itself."""
+    service_tier: OptionalStr = None
+    price: Json = None
+    """Null where the cost was stated, or is unknown."""
+    span_kind: OptionalStr = None
+    span_key: OptionalStr = None
+    """Spans alone have this and the next four. The keys are how related spans find each other."""
+    parent_key: OptionalStr = None
+    call_key: OptionalStr = None
+    sender: OptionalStr = None
+    """The same for all keys that have the same rights."""
+    stated: Json = None
+    """The fields that it gave itself, and passes down to the spans beneath it."""
 
 
 @stored_in("amendments", never_negative("amendments", ""))
 class Amendment(Measured, Covered):
     """What the event with this id counts for, where that is no longer what it reported."""
 
+    org_id: Str
+    agent_id: OptionalStr = None
+    goal_id: OptionalStr = None
+    task_id: OptionalStr = None
+    billing_account: OptionalStr = None
+    price: Json = None
+    same_call_as: OptionalStr = None
     corrected: bool = False
 
 
@@ -102,6 +136,7 @@ class Reservation(Attributed, Covered):
     escalation_id: OptionalStr = None
     granted: bool = False
     late: bool = False
+    price: Json = None
     grantees: Json = None
     pointers: Json = None
     created_at: Int

@@ -19,6 +19,13 @@ def upgrade() -> None:
         sa.Column("tokens", sa.BigInteger),
         sa.Column("compute_ms", sa.BigInteger),
         sa.Column("reservation_id", TEXT),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("agent_id", TEXT),
+        sa.Column("goal_id", TEXT),
+        sa.Column("task_id", TEXT),
+        sa.Column("billing_account", TEXT),
+        sa.Column("price", sa.Text),
+        sa.Column("same_call_as", TEXT),
         sa.Column("corrected", sa.Boolean, nullable=False),
         sa.CheckConstraint(
             "cost >= 0 AND tokens >= 0 AND compute_ms >= 0", name="amendments_never_negative"
@@ -185,12 +192,41 @@ def upgrade() -> None:
         sa.Column("error_class", TEXT),
         sa.Column("usage", sa.Text),
         sa.Column("attributes", sa.Text),
+        sa.Column("service_tier", TEXT),
+        sa.Column("price", sa.Text),
+        sa.Column("span_kind", TEXT),
+        sa.Column("span_key", TEXT),
+        sa.Column("parent_key", TEXT),
+        sa.Column("call_key", TEXT),
+        sa.Column("sender", TEXT),
+        sa.Column("stated", sa.Text),
         sa.CheckConstraint(
             "cost >= 0 AND tokens >= 0 AND compute_ms >= 0", name="events_never_negative"
         ),
         sa.PrimaryKeyConstraint("book", "sequence"),
     )
+    op.create_index(
+        "events_by_call_key",
+        "events",
+        ["call_key"],
+        sqlite_where=sa.text("call_key IS NOT NULL"),
+        postgresql_where=sa.text("call_key IS NOT NULL"),
+    )
     op.create_index("events_by_id", "events", ["id"], unique=True)
+    op.create_index(
+        "events_by_parent_key",
+        "events",
+        ["parent_key"],
+        sqlite_where=sa.text("parent_key IS NOT NULL"),
+        postgresql_where=sa.text("parent_key IS NOT NULL"),
+    )
+    op.create_index(
+        "events_by_span_key",
+        "events",
+        ["span_key"],
+        sqlite_where=sa.text("span_key IS NOT NULL"),
+        postgresql_where=sa.text("span_key IS NOT NULL"),
+    )
     op.create_index("events_by_time", "events", ["book", "at", "sequence"])
     op.create_index("events_by_trace", "events", ["book", "trace_id", "at", "sequence"])
     op.create_table(
@@ -294,6 +330,21 @@ def upgrade() -> None:
     )
     op.create_index("postings_by_time", "postings", ["book", "at"])
     op.create_table(
+        "prices",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("model", TEXT, nullable=False),
+        sa.Column("since", sa.BigInteger),
+        sa.Column("version", sa.BigInteger, nullable=False),
+        sa.Column("terms", sa.Text),
+        sa.Column("updated_at", sa.BigInteger, nullable=False),
+        sa.Column("updated_by", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("prices_by_book", "prices", ["book"])
+    op.create_table(
         "push_configs",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
@@ -326,6 +377,7 @@ def upgrade() -> None:
         sa.Column("escalation_id", TEXT),
         sa.Column("granted", sa.Boolean, nullable=False),
         sa.Column("late", sa.Boolean, nullable=False),
+        sa.Column("price", sa.Text),
         sa.Column("grantees", sa.Text),
         sa.Column("pointers", sa.Text),
         sa.Column("created_at", sa.BigInteger, nullable=False),

@@ -1,0 +1,32 @@
+"""A book's terms (policies, prices) are read on every write, and parsed only when they change."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
+
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import new_id
+from spendbook_skills.ledger.records import Covered
+
+T = TypeVar("T")
+
+
+def put_terms(book: Book, record: Covered) -> None:
+    book.put(record)
+    book.head = book.head.but(rules_stamp=new_id("rules", book.now))
+
+
+def until_terms_change(read: Callable[[Book], T]) -> Callable[[Book], T]:
+    """The stamp is in the book's locked row, so no replica can go on with stale terms."""
+    known: dict[str, tuple[str | None, T]] = {}
+
+    @wraps(read)
+    def cached(book: Book) -> T:
+        last = known.get(book.name)
+        if last is None or last[0] != book.head.rules_stamp:
+            last = book.head.rules_stamp, read(book)
+            if book.head.entries:  # Reading about a book that does not exist keeps nothing.
+                known[book.name] = last
+        return last[1]
+
+    return cached
