@@ -22,6 +22,7 @@ from spendbook.cli import (
     escalation_agent,
     keys,
     policy,
+    prices,
     query,
     report,
     serve,
@@ -83,6 +84,7 @@ app.command(rich_help_panel=_CALL)(anomalies.anomalies)
 app.command(rich_help_panel=_CALL)(emit.emit)
 app.command(rich_help_panel=_CALL)(call.call)
 app.add_typer(approvals.app, name="approvals", rich_help_panel=_CALL)
+app.add_typer(prices.app, name="prices", rich_help_panel=_CALL)
 app.add_typer(policy.app, name="policy", rich_help_panel=_CALL)
 app.command(rich_help_panel=_DATABASE)(verify.verify)
 app.add_typer(keys.app, name="keys", rich_help_panel=_DATABASE)

@@ -10,8 +10,8 @@ from spendbook_skills.accounting.admission import Standing, reaches, standing_of
 from spendbook_skills.accounting.escalations import Question
 from spendbook_skills.accounting.limits import rules_of
 from spendbook_skills.accounting.postings import lineage_of, series_near
-from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.accounting.series import CounterKey
+from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.ledger.amounts import UNIT_NAMES, UNITS, Stated
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from spendbook_skills.accounting import holds, spans
+from spendbook_skills.accounting import approvals, holds, spans
 from spendbook_skills.accounting.counting import Move, amend, as_counted, count, is_unpriced
 from spendbook_skills.accounting.postings import require_room
 from spendbook_skills.accounting.prices import quote
@@ -13,7 +13,7 @@ from spendbook_skills.accounting.spans.family import keys_for
 from spendbook_skills.accounting.spans.shares import PASSED_DOWN
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id, digest
-from spendbook_skills.ledger.tables import Amendment, StoredEvent
+from spendbook_skills.ledger.tables import Amendment, Reservation, StoredEvent
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.errors import Refusal, invalid
@@ -103,8 +103,8 @@ def _identity(book: Book, caller: Caller, event: Event, span_id: str) -> str:
 def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEvent:
     above = holds.usable(book, caller, event.reservation_id) if event.reservation_id else None
     org_id = holds.org_beneath(caller, event.org_id, above)
-    if above and above.state == "pending_approval":
-        above = None  # Its period is not fixed until it is admitted.
+    if above and above.state == "pending_approval" and not holds.owns(caller, above):
+        above = None  # Its period is not fixed until it is admitted, and a grantee cannot end it.
     if book_of(org_id) != book.name:
         raise invalid("org_id", f"this event's reservation belongs to {book.name}")
     at = event.timestamp_ms or book.now
@@ -156,6 +156,8 @@ def _store(book: Book, events: list[StoredEvent], intake: Intake) -> None:
     if not events:
         return
     book.append(events)
+    for reservation_id in dict.fromkeys(event.reservation_id for event in events):
+        _stop_waiting(book, reservation_id)
     moves: list[Move] = [(event, 1) for event in events if not event.span_kind]
     if arrivals := [event for event in events if event.span_kind]:
         moves += spans.recount(book, arrivals)
@@ -169,6 +171,15 @@ def _store(book: Book, events: list[StoredEvent], intake: Intake) -> None:
             intake.doubts[_NO_AMOUNTS] += 1
 
 
+def _stop_waiting(book: Book, reservation_id: str | None) -> None:
+    """Once the money is spent, there is nothing left to approve."""
+    if (
+        reservation_id
+        and (above := book.require(Reservation, reservation_id)).state == "pending_approval"
+    ):
+        approvals.withdraw(book, above)
+
+
 def _repeat(book: Book, draft: StoredEvent) -> None:
     first = book.require(StoredEvent, draft.id)
     counts_under = as_counted(book, first).reservation_id
@@ -178,4 +189,5 @@ def _repeat(book: Book, draft: StoredEvent) -> None:
         raise Refusal("event_conflict", f"span_id: {cause}", "span_id")
     if draft.reservation_id and not counts_under:
         # Emitted on its own and then committed: left outside the commit, it would count twice.
+        _stop_waiting(book, draft.reservation_id)
         amend(book, first, reservation_id=draft.reservation_id)

@@ -12,8 +12,8 @@ from spendbook_skills.accounting.forecast import view_with_forecast
 from spendbook_skills.accounting.limits import LIMIT_UNITS, Limit, Rule, rules_of
 from spendbook_skills.accounting.postings import CounterChanges
 from spendbook_skills.accounting.rebuild import add_holds, add_spend
-from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.accounting.series import CounterKey, Series
+from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.dispatch.reading import reads
 from spendbook_skills.ledger.book import Book, load

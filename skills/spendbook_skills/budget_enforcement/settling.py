@@ -6,6 +6,7 @@ from math import ceil
 from sqlalchemy import case, select
 
 from spendbook_skills.accounting import approvals, figures, holds
+from spendbook_skills.accounting.prices import quote
 from spendbook_skills.accounting.recording import record_events
 from spendbook_skills.accounting.views import reservation_fields, stated_in
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
@@ -49,13 +50,21 @@ async def commit(call: Call, request: CommitRequest) -> Answer:
             )
         pointers = request.model_dump(include=_POINTERS, exclude_none=True)
         reservation = reservation.but(
-            **columns("commit_", _greater(reservation.commit, stated_in(request))),
+            **columns("commit_", _greater(reservation.commit, _spent(book, reservation, request))),
             pointers=(reservation.pointers or {}) | pointers or None,
         )
         holds.revise(book, reservation)
         return _outcome(reservation, request, warnings + _doubts_about(reservation))
 
     return await _change(call, request, settle, weight=1 + len(request.events or ()))
+
+
+def _spent(book: Book, reservation: Reservation, request: CommitRequest) -> Stated:
+    stated = stated_in(request)
+    if request.usage is None:
+        return stated
+    cost, _ = quote(book, reservation, vars(request.usage), request.service_tier)
+    return stated.or_else(Stated(cost, request.usage.tokens))
 
 
 def _record_events(call: Call, book: Book, request: CommitRequest) -> list[str]:

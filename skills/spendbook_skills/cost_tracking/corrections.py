@@ -1,9 +1,12 @@
 """`correct`: mend a mistaken amount with a new entry, in its original period."""
 
+from typing import Any
+
 from sqlalchemy import select
 
-from spendbook_skills.accounting import figures, holds
-from spendbook_skills.accounting.counting import amend, as_counted
+from spendbook_skills.accounting import figures, holds, spans
+from spendbook_skills.accounting.counting import amend, as_counted, count, counted_events
+from spendbook_skills.accounting.prices import Quote, quote
 from spendbook_skills.accounting.views import (
     amounts_view,
     event_view,
@@ -14,12 +17,15 @@ from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.ledger.amounts import Stated, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.queries import equal_to, in_org
-from spendbook_skills.ledger.tables import Reservation, StoredEvent, Task
+from spendbook_skills.ledger.tables import Amendment, Reservation, StoredEvent, Task
 from spendbook_skills.ledger.writer import ALONE
+from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.costs import CorrectRequest, CorrectResult
 from spendbook_skills.schemas.errors import invalid, not_found
 from spendbook_skills.schemas.orgs import book_of
 from spendbook_skills.schemas.reservations import ReservationView
+
+REPRICED_AT_ONCE = 500
 
 
 async def correct(call: Call, request: CorrectRequest) -> Answer:
@@ -36,6 +42,8 @@ async def correct(call: Call, request: CorrectRequest) -> Answer:
         if request.reservation_id:
             reservation = holds.require_owned(book, call.caller, request.reservation_id)
             return _correct_reservation(book, reservation, request)
+        if request.model:
+            return _reprice_model(book, org_id, request)
         return _correct_event(book, _named_event(book, org_id, request), request)
 
     def present(book: Book, task: Task) -> CorrectResult:
@@ -49,30 +57,77 @@ async def correct(call: Call, request: CorrectRequest) -> Answer:
             result.reservation = ReservationView(**reservation_fields(reservation))
         return result
 
-    return await call.write(book_name, decide, present=present, weight=ALONE)
+    return await call.write(
+        book_name, decide, present=None if request.model else present, weight=ALONE
+    )
 
 
 def _named_event(book: Book, org_id: str, request: CorrectRequest) -> StoredEvent:
-    table = StoredEvent.table
+    table = counted_events()
     if request.event_id:
         conditions = equal_to(table, book=book.name, id=request.event_id)
     else:
         named = request.model_dump(include={"trace_id", "span_id", "agent_id"})
         conditions = [in_org(table, org_id), *equal_to(table, **named)]
-    events = book.select(StoredEvent, select(table).where(*conditions).limit(2))
+    events = book.connection.scalars(select(table.c.id).where(*conditions).limit(2)).all()
     if not events:
         raise not_found(
             "event_id" if request.event_id else "span_id", f"{book.name} has no such event"
         )
     if len(events) > 1:
         raise invalid("span_id", "several events have this trace and span; name one by event_id")
-    return events[0]
+    return book.require(StoredEvent, events[0])
+
+
+def _reprice_model(book: Book, org_id: str, request: CorrectRequest) -> Outcome:
+    table = counted_events()
+    unpriced = select(table.c.id).where(
+        in_org(table, org_id),
+        table.c.model == request.model,
+        table.c.cost.is_(None),
+        table.c.usage.is_not(None),
+    )
+    # Newest first: a price that starts at a date leaves the older ones unpriced.
+    newest = unpriced.order_by(table.c.at.desc()).limit(REPRICED_AT_ONCE)
+    ids = book.connection.scalars(newest).all()
+    book.want(StoredEvent, ids)
+    book.want(Amendment, ids)
+    repriced = 0
+    for event in (book.require(StoredEvent, id) for id in ids):
+        if event.span_kind == "step":  # What it counts is only its excess over its descendants.
+            count(book, spans.recount(book, [], again=[event]))
+        elif (quoted := _quote(book, event)).cost is not None:
+            amend(book, event, **quoted._asdict(), corrected=True)
+        repriced += as_counted(book, event).cost is not None
+    result = CorrectResult(repriced=repriced, more=repriced > 0 and len(ids) == REPRICED_AT_ONCE)
+    if left := len(ids) - repriced:
+        result.warnings.append(f"No price covers {counted(left, 'event')} of {request.model!r}")
+    details = {"reason": request.reason, "model": request.model, "repriced": repriced}
+    return Outcome(result, org_id, details=details)
+
+
+def _quote(book: Book, event: StoredEvent) -> Quote:
+    return quote(book, as_counted(book, event), event.usage, event.service_tier)
+
+
+def _new_figures(book: Book, event: StoredEvent, request: CorrectRequest) -> tuple[Stated, Any]:
+    """The amounts, and the price behind the cost."""
+    before = as_counted(book, event)
+    if not request.reprice:
+        price = before.price if request.cost_usd is None else None
+        return stated_in(request).or_else(before.amounts), price
+    if event.span_kind and before.tokens != event.tokens:
+        raise invalid("reprice", "other spans count for this one's usage; reprice those")
+    cost, price = _quote(book, event)
+    if cost is None:
+        raise invalid("reprice", "the event has no usage, or its model has no price at its time")
+    return before.amounts._replace(cost=cost), price
 
 
 def _correct_event(book: Book, event: StoredEvent, request: CorrectRequest) -> Outcome:
     before = as_counted(book, event)
-    after = stated_in(request).or_else(before.amounts)
-    amend(book, event, **columns("", after), corrected=True)
+    after, price = _new_figures(book, event, request)
+    amend(book, event, **columns("", after), price=price, corrected=True)
     result = CorrectResult(event=event_view(book, event))
     if before.reservation_id:
         reservation = book.require(Reservation, before.reservation_id)
@@ -82,7 +137,7 @@ def _correct_event(book: Book, event: StoredEvent, request: CorrectRequest) -> O
             for commit, old, new in zip(reservation.commit, before.amounts, after, strict=True)
         )
         result = _recommit(book, reservation, Stated(*moved), result)
-    return Outcome(result, event.org_id, event.id, details=_details(request, before.amounts))
+    return Outcome(result, event.org_id, event.id, details=_details(request, before.amounts, after))
 
 
 def _correct_reservation(book: Book, reservation: Reservation, request: CorrectRequest) -> Outcome:
@@ -96,7 +151,7 @@ def _correct_reservation(book: Book, reservation: Reservation, request: CorrectR
         result.warnings.append(
             "Its events and children add up to more, and count; correct those too"
         )
-    details = _details(request, reservation.commit)
+    details = _details(request, reservation.commit, stated.or_else(reservation.commit))
     return Outcome(result, reservation.org_id, reservation.id, details=details)
 
 
@@ -111,9 +166,9 @@ def _recommit(
     return result
 
 
-def _details(request: CorrectRequest, before: Stated) -> dict[str, object]:
+def _details(request: CorrectRequest, before: Stated, after: Stated) -> dict[str, object]:
     return {
         "reason": request.reason,
         "before": amounts_view(before).as_data(),
-        "after": amounts_view(stated_in(request).or_else(before)).as_data(),
+        "after": amounts_view(after).as_data(),
     }

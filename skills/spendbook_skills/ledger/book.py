@@ -107,7 +107,7 @@ class Book:
         values: Collection[str],
         *narrower: ColumnElement[bool],
     ) -> list[FoundT]:
-        """The rows that have one of these values, flushed or not. `narrower` may spare loading some."""
+        """The rows that have one of these values, flushed or not. `narrower` only saves loading."""
         if not values:
             return []
         query = _by_values(kind.table, column)

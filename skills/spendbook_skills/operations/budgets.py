@@ -1,8 +1,9 @@
 """The operations of budget-enforcement."""
 
+from spendbook_skills.budget_enforcement.checking import budget_check
 from spendbook_skills.budget_enforcement.escalating import list_escalations
 from spendbook_skills.budget_enforcement.policies import delete_policy, list_policies, set_policy
-from spendbook_skills.budget_enforcement.reserving import budget_check, cancel_waiting, reserve
+from spendbook_skills.budget_enforcement.reserving import cancel_waiting, reserve
 from spendbook_skills.budget_enforcement.settling import (
     commit,
     extend,

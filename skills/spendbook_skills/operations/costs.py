@@ -2,11 +2,12 @@
 
 from spendbook_skills.cost_tracking.anomalies import anomalies
 from spendbook_skills.cost_tracking.corrections import correct
+from spendbook_skills.cost_tracking.pricing import list_prices, set_price
 from spendbook_skills.cost_tracking.report import cost_report
 from spendbook_skills.cost_tracking.track_record import track_record
 from spendbook_skills.dispatch.service import Operation, Skill
 from spendbook_skills.operations.roles import ADMINS, READERS
-from spendbook_skills.schemas import costs
+from spendbook_skills.schemas import costs, prices
 from spendbook_skills.schemas.anomalies import AnomaliesRequest, AnomaliesResult
 from spendbook_skills.schemas.track_record import TrackRecordRequest, TrackRecordResult
 
@@ -47,6 +48,26 @@ OPERATIONS = (
         READERS,
         track_record,
         {"agent_id": "researcher"},
+    ),
+    Operation(
+        "set_price",
+        COSTS,
+        "Set the org's own rates for a model. Needs an admin of the whole book.",
+        prices.SetPriceRequest,
+        prices.PriceResult,
+        ADMINS,
+        set_price,
+        {"model": "in-house-7b", "input_mtok": "0.20", "output_mtok": "0.60"},
+    ),
+    Operation(
+        "list_prices",
+        COSTS,
+        "List the rates that were set with `set_price`.",
+        prices.ListPricesRequest,
+        prices.ListPricesResult,
+        READERS,
+        list_prices,
+        {},
     ),
     Operation(
         "correct",

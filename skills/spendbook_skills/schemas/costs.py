@@ -111,12 +111,22 @@ class CorrectRequest(AmountFields, Request):
     agent_id: Name | None = None
     """Tells apart events that share a trace and span id."""
 
+    reprice: bool = False
+    """Take the event's cost from its usage and the prices as they are now set."""
+    model: Name | None = None
+    """With `reprice`, in place of one event: this model's unpriced events in `org_id`."""
+
     @model_validator(mode="after")
     def _one_target_and_an_amount(self) -> Self:
-        targets = [self.reservation_id, self.event_id, self.trace_id or self.span_id]
+        targets = [self.reservation_id, self.event_id, self.trace_id or self.span_id, self.model]
         if sum(map(bool, targets)) != 1 or bool(self.trace_id) != bool(self.span_id):
             raise field_error("event_id", "give event_id, trace_id with span_id, or reservation_id")
-        if (self.cost_usd, self.tokens, self.compute_ms) == (None, None, None):
+        has_amount = (self.cost_usd, self.tokens, self.compute_ms) != (None, None, None)
+        if self.reprice and (has_amount or self.reservation_id):
+            raise field_error("reprice", "goes with an event or a model, and with no amounts")
+        if self.model and not self.reprice:
+            raise field_error("model", "goes only with reprice")
+        if not has_amount and not self.reprice:
             raise field_error("cost_usd", "give at least one new amount")
         return self
 
@@ -125,6 +135,12 @@ class CorrectResult(Recorded):
     event: EventView | None = None
     reservation: ReservationView | None = None
     """The corrected reservation, or the one that the corrected event draws on."""
+    repriced: int | None = None
+    """How many events of `model` now have a cost."""
+    more: bool = False
+    """There were too many for one request; send another."""
 
     def summary(self) -> str:
+        if self.repriced is not None:
+            return f"Priced {counted(self.repriced, 'event')}{'; more remain' * self.more}."
         return f"Corrected the {'event' if self.event else 'reservation'}."

@@ -83,6 +83,9 @@ class ReservationName(Request):
 class CommitRequest(AmountFields, ReservationName):
     events: Annotated[list[Event], Field(max_length=EVENTS_PER_BATCH_MAX)] | None = None
     """What was done, recorded against the reservation."""
+    usage: Usage | None = None
+    """What one call to the reservation's model used; stands in for amounts that are left out."""
+    service_tier: ServiceTier | None = None
     usage_pointer: Text | None = None
     """Where the provider's record of this usage is."""
     evidence_hash: Text | None = None

@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, FromClause, Select, case, null, select
 
 from spendbook_skills.accounting import approvals, figures, holds
 from spendbook_skills.accounting.checked_first import before_commit, before_event
+from spendbook_skills.accounting.counting import as_counted, is_unpriced
 from spendbook_skills.accounting.postings import lineage_of
-from spendbook_skills.accounting.recording import _is_unpriced, measure_of
 from spendbook_skills.ledger.amounts import columns
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import Condition, equal_to, in_org
@@ -81,12 +81,12 @@ class Trace:
             self._snapshot.book(row.book).want(Amendment, [row.id])
         for row in rows:
             event, book = StoredEvent(**row._asdict()), self._snapshot.book(row.book)
-            now = measure_of(book, event)
+            now = as_counted(book, event)
             tallies = Tallied(
                 **columns("", now.amounts.or_zero()),
                 events=1,
                 errors=int(event.status == "error"),
-                unpriced_events=int(_is_unpriced(event, now)),
+                unpriced_events=int(is_unpriced(now)),
             )
             book.want(Reservation, [now.reservation_id] if now.reservation_id else [])
             yield Piece(book, event, now.reservation_id, event.at, tallies, row.preceded_by)

@@ -16,9 +16,14 @@ from spendbook_skills.ledger.tables import Amendment, StoredEvent
 _FIGURES = ("cost", "tokens", "compute_ms", "price")
 
 
-def recount(book: Book, arrivals: Sequence[StoredEvent]) -> list[Move]:
-    """For spans that are stored but not yet counted: their moves, and those that they cause."""
-    family = family_of(book, arrivals)
+def recount(
+    book: Book, arrivals: Sequence[StoredEvent], again: Sequence[StoredEvent] = ()
+) -> list[Move]:
+    """For spans that are stored but not yet counted: their moves, and those that they cause.
+
+    Spans in `again` are counted already, and looked at afresh.
+    """
+    family = family_of(book, [*arrivals, *again])
     new = {span.id for span in arrivals}
     book.want(Amendment, family.spans.keys() - new)
     moves: list[Move] = []

@@ -1,0 +1,1 @@
+"""OpenTelemetry: spans in at `/v1/traces`, and events out to a collector."""

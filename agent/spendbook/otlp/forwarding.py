@@ -1,0 +1,5 @@
+from spendbook.parts import Part, Site
+
+
+def forwarding_part(site: Site) -> Part:
+    return Part()
