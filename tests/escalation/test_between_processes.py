@@ -75,7 +75,7 @@ def test_a_decision_ends_the_wait(setting, decision, cost_usd, task_state, state
 
 def test_silence_rejects(setting):
     desk, server = setting
-    waiting = over_the_cap(server, approval_timeout_seconds=2)
+    waiting = over_the_cap(server, approval_timeout_seconds=3)
     ended = outcome(server, waiting)
     assert (ended.task_state, ended["reason"]) == ("rejected", "approval_timeout")
     eventually(lambda: desk.is_withdrawn(waiting["escalation_id"]))

@@ -16,6 +16,8 @@ from spendbook_skills.ledger.outbox import ATTEMPT_SECONDS
 
 Reply = a2a.Task | a2a.Message
 
+REPLY_BYTES_MAX = 4 * 2**20
+
 
 class RemoteAgent:
     def __init__(
@@ -28,7 +30,9 @@ class RemoteAgent:
     ) -> None:
         self.url = url.rstrip("/")
         self._http = httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {key}"} if key else None,
+            headers={"Accept-Encoding": "identity"}
+            | ({"Authorization": f"Bearer {key}"} if key else {}),
+            event_hooks={"response": [_bound]},
             timeout=ATTEMPT_SECONDS,
             transport=transport,
         )
@@ -87,6 +91,29 @@ class RemoteAgent:
             supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
         )
         return await create_client(card, config)
+
+
+async def _bound(response: httpx.Response) -> None:
+    """The SDK reads a whole body into memory, and a compressed one can grow without limit."""
+    if response.headers.get("Content-Encoding", "identity") != "identity":
+        raise A2AClientError("it compressed its reply, though asked not to")
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    response.stream = _Bounded(response.stream)
+
+
+class _Bounded(httpx.AsyncByteStream):
+    def __init__(self, stream: httpx.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > REPLY_BYTES_MAX:
+                raise A2AClientError(f"its reply is longer than {REPLY_BYTES_MAX} bytes")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def data_in(reply: Reply) -> Iterator[dict[str, Any]]:

@@ -13,12 +13,15 @@ from spendbook_skills.schemas.escalations import STATE_AFTER, ResponseRecord
 from spendbook_skills.schemas.periods import SECOND
 from spendbook_skills.schemas.subjects import AmountFields
 
+_RESEND_PAUSE_MAX = 60 * SECOND
 
-def record_delivery(book: Book, id: str, remote_task_id: str) -> None:
+
+def record_delivery(book: Book, id: str, remote_task_id: str, sent_at: int) -> None:
+    """A notice's time runs from `sent_at`, so it is up here no later than at the agent."""
     escalation = book.require(Escalation, id).but(remote_task_id=remote_task_id)
     if escalation.kind != "approval":  # People get a notice's whole time, however late it came.
         escalation = escalation.but(
-            expires_at=book.now + escalation.request["timeout_seconds"] * SECOND
+            expires_at=sent_at + escalation.request["timeout_seconds"] * SECOND
         )
     book.put(escalation)
     _seal(book, "deliver_escalation", escalation, remote_task_id=remote_task_id)
@@ -29,7 +32,9 @@ def send_again(book: Book, id: str, lost_task_id: str) -> None:
     escalation = book.require(Escalation, id)
     if escalation.ended_at is None and escalation.remote_task_id == lost_task_id:
         book.put(escalation.but(remote_task_id=None))
-        outbox.send(book, escalations.LETTER_KIND, id, {"action": "escalate", "id": id})
+        # An agent that forgets every task would otherwise be asked again in every round.
+        pause = min((book.now - escalation.created_at) // 10, _RESEND_PAUSE_MAX)
+        outbox.send(book, escalations.LETTER_KIND, id, {"action": "escalate", "id": id}, pause)
         _seal(book, "resend_escalation", escalation)
 
 
@@ -39,6 +44,17 @@ def lapse(book: Book, id: str) -> None:
     if notice.ended_at is None and notice.kind != "approval" and notice.expires_at <= book.now:
         escalations.withdraw(book, notice, "timed_out")
         _seal(book, "expire", notice)
+
+
+def time_out(book: Book, id: str) -> None:
+    """For a remote task that ended because nobody answered in time."""
+    escalation = book.require(Escalation, id)
+    if escalation.ended_at is None:
+        escalations.close(book, escalation, "timed_out")
+        if escalation.kind == "approval":
+            waiting = book.require(Reservation, escalation.reservation_id or "")
+            approvals.deny(book, waiting, "approval_timeout")
+        _seal(book, "expire", escalation)
 
 
 def decide(book: Book, id: str, response: ResponseRecord | None) -> None:

@@ -1,6 +1,6 @@
 """Messages that leave after their transaction commits: at least once, in order, by one sender."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sqlalchemy import bindparam, exists, select
@@ -29,20 +29,25 @@ _DUE = (
     .order_by(_letters.c.due_at)
     .limit(bindparam("most"))
 )
+_DUE_IN_LANES = _DUE.where(_letters.c.lane.in_(bindparam("lanes", expanding=True)))
 
 
-def send(book: Book, kind: str, lane: str, payload: dict[str, Any]) -> None:
+def lane_id(book: str, kind: str, lane: str) -> str:
+    return derived_id(book, kind, lane)
+
+
+def send(book: Book, kind: str, lane: str, payload: dict[str, Any], delay: int = 0) -> None:
     book.head = book.head.but(letters=book.head.letters + 1)
     book.put(
         Letter(
             id=derived_id(book.name, book.head.letters, book.now),
             book=book.name,
             kind=kind,
-            lane=derived_id(book.name, kind, lane),
+            lane=lane_id(book.name, kind, lane),
             sequence=book.head.letters,
             payload=payload,
             created_at=book.now,
-            due_at=book.now,
+            due_at=book.now + delay,
         )
     )
 
@@ -50,6 +55,11 @@ def send(book: Book, kind: str, lane: str, payload: dict[str, Any]) -> None:
 def due(snapshot: Snapshot, kind: str, most: int) -> list[Letter]:
     """Letters that are first in their lane and that nobody is sending."""
     return load(snapshot.connection, Letter, _DUE, kind=kind, now=snapshot.now, most=most)
+
+
+def due_in(snapshot: Snapshot, kind: str, most: int, lane_ids: Sequence[str]) -> list[Letter]:
+    values = {"kind": kind, "now": snapshot.now, "most": most, "lanes": lane_ids}
+    return load(snapshot.connection, Letter, _DUE_IN_LANES, **values)
 
 
 def claim(book: Book, seen: Letter) -> Letter | None:
