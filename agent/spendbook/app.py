@@ -13,8 +13,6 @@ from starlette.routing import Route
 from spendbook.auth import error_response
 from spendbook.background import running
 from spendbook.escalation.serving import escalation_part
-from spendbook.otlp.forwarding import forwarding_part
-from spendbook.otlp.receiving import receiving_part
 from spendbook.parts import Part, Site
 from spendbook.peers.hooks import Hooks
 from spendbook.peers.liaison import liaison_part
@@ -48,8 +46,6 @@ def telemetry_agent(site: Site) -> list[Part]:
         liaison_part(site, bundled.routes, ESCALATION_PATH),
         Part(chores=[(1, partial(record_expiries, site.ledger))]),
         scanning_part(site),
-        receiving_part(site, service),
-        forwarding_part(site),
     ]
 
 

@@ -49,6 +49,7 @@ def test_each_answer_reaches_the_reservation(server, cli, reserve):
     cli("approvals", "reject", asked["escalation_id"], "--reason", "not today")
     denied = outcome(server, asked)
     assert (denied["state"], denied["approval"]["reason"]) == ("denied", "not today")
+    assert denied.summary.endswith("approval_rejected: the approver says 'not today'.")
     assert "not today" in cli("approvals", "show", asked["escalation_id"]).stdout
 
     assert cli("approvals", "list").stdout == "Nothing waits.\n"

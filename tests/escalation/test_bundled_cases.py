@@ -124,6 +124,7 @@ def test_a_modify_that_the_ledger_could_not_carry_out_leaves_the_case_open(desk,
     for kind, amounts, field in [
         ("approval", {}, "modified_input"),
         ("approval", {"cost_usd": None}, "modified_input"),
+        ("approval", {"tokens": 100}, "modified_input"),
         ("approval", {"cost": 1}, "modified_input.cost"),
         ("approval", {"cost_usd": -1}, "modified_input.cost_usd"),
         ("warning", {"cost_usd": 0}, "modified_input"),

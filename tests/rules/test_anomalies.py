@@ -172,3 +172,22 @@ def test_a_small_synthetic_fleet():
     assert score.planted.total() >= 10
     assert score.share_found >= 0.8
     assert score.false.total() <= 2
+
+
+def test_dearer_calls_are_a_spike_even_where_traffic_swings_widely(admin):
+    now = admin.desk.clock()
+    calls = [ago for ago in range(1, 169) for _ in range(1 + ago * 7 % 19)]
+    admin.emit(events=[event(1, timestamp_ms=now - ago * HOUR) for ago in calls])
+    burst(admin, 3, "9")
+    [found] = admin.anomalies(since="2026-03-02T12:00:00Z")["findings"]
+    assert pick(found, "kind", "observed", "expected") == ("cost_spike", "27.00", "3.00")
+
+
+def test_errors_in_neighbouring_hours_add_up(admin):
+    for _ in range(2):
+        hourly(admin, 40, ending=3)
+    hourly(admin, 1, status="error", ending=1)
+    hourly(admin, 1, status="error", ending=0)
+    assert kinds(admin) == []
+    burst(admin, 1, status="error")
+    assert kinds(admin) == ["error_rate_jump"]

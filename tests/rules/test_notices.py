@@ -43,6 +43,16 @@ def test_a_hold_alarms_only_when_it_is_in_anothers_way(admin):
     assert kinds(admin) == ["limit_reached", "warning"]
 
 
+def test_a_notice_of_a_denial_says_what_was_asked(admin):
+    cap(admin, 10)
+    assert asking(admin, 12) == "denied"
+    [notice] = escalated(admin)
+    assert notice["request"]["proposed_action"]["input_summary"] == (
+        "A request for $12.00 did not fit in acme: "
+        "max_cost_usd_per_period of policy 'cap' has $10.00 of $10.00 left."
+    )
+
+
 def test_tasks_get_a_notice_each_and_requests_with_no_task_share_one(admin):
     admin.set_policy(name="each", max_cost_usd_per_task=10)
     for task_id in ("a", "b", None, None, None):

@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+import shlex
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
@@ -171,6 +172,11 @@ def _respond(agent: AbstractContextManager["Connection"], id: str, **fields: Any
         answer = connection.call("respond", given(escalation_id=case["escalation_id"], **fields))
     say(_asked(case))
     say(answer.summary)
+    if case.get("kind") == "approval" and fields["decision"] != "reject":
+        lookup = shlex.quote(f"reservation_id={case.get('reservation_id')}")
+        remark(
+            f"Other limits still apply. For the outcome: spendbook call get_reservation {lookup}"
+        )
 
 
 def _find(connection: "Connection", id: str) -> Case:
@@ -187,7 +193,10 @@ def _find(connection: "Connection", id: str) -> Case:
             raise CommandError(f"{id} could be {' or '.join(c['escalation_id'] for c in cases)}")
         if cases:
             return cases[0]
-    raise CommandError(f"this key sees no escalation {id}; see `spendbook approvals list --all`")
+    raise CommandError(
+        f"this key sees no escalation {id}. Give the Id that `spendbook approvals list --all` "
+        f"shows, which is the last {_SHORT_ID} characters of the whole"
+    )
 
 
 def _row(case: Case) -> list[str]:

@@ -94,6 +94,8 @@ def _figures(limit: dict[str, Any]) -> str:
         f"held {amount(limit['held'])}",
         f"over by {left[1:]}" if left.startswith("-") else f"left {left}",
     ]
+    if top_up := limit.get("top_up"):
+        parts.append(f"topped up by {amount(top_up)}")
     if resets_at := limit["resets_at"]:
         parts.append(f"resets {minute(datetime.fromisoformat(resets_at))}")
     return ", ".join(parts)

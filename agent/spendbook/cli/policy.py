@@ -19,6 +19,7 @@ NO_POLICIES = "No policies. Set one with `spendbook policy set`."
 _NARROWING = ("agent_id", "goal_id", "provider", "model", "billing_account")
 # A declaration says nothing of these, so an import leaves them as they are.
 _KEPT_BY_AN_IMPORT = ("period", "time_zone", "warn_at_percent", "mode")
+_WARN_AT = 80
 _UNITS = {"cost_usd": "", "tokens": " tokens", "compute_ms": " ms"}
 
 app = typer.Typer(help="Set, import, list and delete budget policies.", no_args_is_help=True)
@@ -49,7 +50,9 @@ def set_(
         text("--period", "hour, day, week, month (default), quarter, year, total.", "NAME"),
     ] = None,
     time_zone: options.TimeZone = "UTC",
-    warn_at_percent: Annotated[float | None, typer.Option(help="Default: 80", metavar="N")] = None,
+    warn_at_percent: Annotated[
+        float | None, typer.Option(help=f"Default: {_WARN_AT}", metavar="N")
+    ] = None,
     mode: Annotated[
         str | None, text("--mode", "enforce (default), or observe to deny nothing.", "MODE")
     ] = None,
@@ -235,6 +238,7 @@ def _limits(policy: dict[str, Any]) -> str:
 def _oversight_in(policy: dict[str, Any]) -> str:
     when = policy.get("escalate_when", {})
     phrases = {
+        "warns at {:g}%": policy["warn_at_percent"] != _WARN_AT and policy["warn_at_percent"],
         "asks above {}": when.get("cost_exceeds_usd") and amount(when["cost_exceeds_usd"]),
         "asks below confidence {:g}": when.get("confidence_below"),
         "asks with under {:g}% left": when.get("budget_remaining_below_percent"),

@@ -66,8 +66,12 @@ def _require_another_key(case: Case, caller: Caller) -> None:
 def _require_feasible(case: Case, modified_input: dict[str, Any]) -> None:
     """The ledger takes a `modify` that it cannot carry out as no decision, and asks no more."""
     if case.kind == "approval":
-        if _amounts(modified_input) == Stated():
+        amounts, asked = _amounts(modified_input), _details(case).get("amounts")
+        if amounts == Stated():
             raise invalid("modified_input", f"give any of {', '.join(UNIT_NAMES)}")
+        # What is left out is granted as asked, which nobody who names only another unit expects.
+        if isinstance(asked, dict) and "cost_usd" in asked and not asked.keys() & modified_input:
+            raise invalid("modified_input", f"the request is for {' and '.join(asked)}; give that")
     elif case.kind in (*_LIMIT_NOTICES, "anomaly"):
         units = _units_of_limits(case) if case.kind in _LIMIT_NOTICES else []
         if not units:

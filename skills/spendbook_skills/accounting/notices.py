@@ -27,6 +27,7 @@ from spendbook_skills.ledger.tables import (
 )
 from spendbook_skills.schemas.escalations import TIMEOUT_SECONDS_MAX, Kind, Priority
 from spendbook_skills.schemas.periods import HOUR, SECOND, window_at
+from spendbook_skills.schemas.policies import format_amount
 
 _HEADLINES: dict[Kind, tuple[str, Priority]] = {
     "warning": ("A budget is running low", "low"),
@@ -113,6 +114,8 @@ def _notify(book: Book, kind: Kind, limit: Standing, cause: Reservation | None =
         org_id=limit.org_id, agent_id=limit.key.agent_id, task_id=limit.key.task_id, at=book.now
     )
     headline, priority = _HEADLINES[kind]
+    if kind == "limit_reached" and limit.requested:
+        headline = f"A request for {format_amount(limit.view().requested or 0)} did not fit"
     observing = "" if limit.enforced else " (observed, not enforced)"
     lasts = ceil(max(HOUR, (limit.resets_at or book.now * 2) - book.now) / SECOND)
     question = Question(

@@ -163,7 +163,9 @@ class ReserveResult(ReservationView, Recorded):
             return f"{self.describe()}: a person decides on escalation {self.escalation_id}."
         if self.reason in ("limit_exceeded", "parent_exceeded") and self.limits:
             return f"{self.describe()}: {self.limits[0].describe()}."
-        return f"{self.describe()}{f': {self.reason}' if self.reason else ''}."
+        said = (self.approval or {}).get("reason")
+        causes = (self.describe(), self.reason, said and f"the approver says {said!r}")
+        return f"{': '.join(filter(None, causes))}."
 
 
 class ListReservationsResult(Page):

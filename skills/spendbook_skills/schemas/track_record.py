@@ -67,7 +67,7 @@ class TrackRecordResult(Result):
     reservations: ReservationRecord
     checks: CheckRecord
     anomalies: dict[str, int]
-    """How many findings of each kind `anomalies` gives for this subject and range."""
+    """How many findings of each kind `anomalies` gives, which keeps the newest 2,000."""
 
     def summary(self) -> str:
         spend, reservations = self.spend, self.reservations

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from math import log
+from typing import NamedTuple
 
 from spendbook_skills.cost_tracking.anomalies.history import (
+    LULL_MAX,
     History,
     Hour,
     Sign,
@@ -16,32 +18,39 @@ ERRORS_MIN = 3
 EVENTS_KNOWN_MIN = 15
 TIMES_USUAL_MIN = 3
 RISE_MIN = 0.1
-SURPRISE_MIN = 9
-"""Chance alone gives such an hour at most once in e to this power: 8,000."""
+SURPRISE_MIN = 7
+"""Chance alone gives such an hour at most once in e to this power: 1,000."""
+SURPRISE_TO_JOIN = 1.5
+"""Neighbouring hours that reach this much add up what they have beyond it."""
+
+
+class Jump(NamedTuple):
+    hour: Hour
+    usual: float
+    surprise: float
 
 
 def error_rate_jumps(history: History, since: int) -> Iterator[Sign]:
-    jumped = [
-        (hour, usual)
-        for hour in history.since(since)
-        if (usual := _exceeded(history, hour)) is not None
-    ]
-    for run in incidents(jumped, lambda pair: pair[0].at):
-        errors, events = sum(h.errors for h, _ in run), sum(h.events for h, _ in run)
-        expected = sum(usual * hour.events for hour, usual in run)
+    jumps = filter(None, (_jumped(history, hour) for hour in history.since(since - LULL_MAX)))
+    for run in incidents(jumps, lambda jump: jump.hour.at):
+        hours = [jump.hour for jump in run]
+        errors, events = sum(hour.errors for hour in hours), sum(hour.events for hour in hours)
+        surprise = SURPRISE_TO_JOIN + sum(jump.surprise - SURPRISE_TO_JOIN for jump in run)
+        if hours[-1].at < since or errors < ERRORS_MIN or surprise < SURPRISE_MIN:
+            continue
+        expected = sum(jump.usual * jump.hour.events for jump in run)
         yield Sign(
             "error_rate_jump",
-            run[0][0].at,
-            run[-1][0].at + HOUR,
+            hours[0].at,
+            hours[-1].at + HOUR,
             f"failed {errors:,} of {events:,} operations ({errors / events:.0%}); "
             f"its usual rate is {expected / events:.1%}",
             {"observed": errors, "expected": round(expected, 2), "events": events},
         )
 
 
-def _exceeded(history: History, hour: Hour) -> float | None:
-    """The usual error rate, if this hour's is far above it."""
-    if hour.errors < max(ERRORS_MIN, RISE_MIN * hour.events) or not history.is_settled(hour.at):
+def _jumped(history: History, hour: Hour) -> Jump | None:
+    if not hour.errors or hour.errors < RISE_MIN * hour.events or not history.is_settled(hour.at):
         return None
     known = history.baseline(hour.at)
     errors, events = sum(one.errors for one in known), sum(one.events for one in known)
@@ -50,12 +59,12 @@ def _exceeded(history: History, hour: Hour) -> float | None:
     alike = [one.errors / one.events for one in history.same_time_of_day(hour.at) if one.events]
     usual = max(errors / events, quantile(alike or [0], 0.5))
     rate = hour.errors / hour.events
-    if rate < max(TIMES_USUAL_MIN * usual, usual + RISE_MIN):
-        return None
     # One error more, as a short history without any does not show that there are none.
     chance = usual + 1 / (events + 1)
-    surprising = rate > chance and hour.events * _divergence(rate, chance) >= SURPRISE_MIN
-    return usual if surprising else None
+    if rate <= max(TIMES_USUAL_MIN * usual, usual + RISE_MIN, chance):
+        return None
+    surprise = hour.events * _divergence(rate, chance)
+    return Jump(hour, usual, surprise) if surprise >= SURPRISE_TO_JOIN else None
 
 
 def _divergence(rate: float, usual: float) -> float:

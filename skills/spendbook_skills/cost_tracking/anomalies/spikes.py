@@ -1,7 +1,7 @@
-"""Hours that cost far more than that time of day does."""
+"""Hours that cost far more than that time of day does, by more calls or by dearer ones."""
 
 from collections.abc import Iterator
-from math import hypot, pow
+from math import hypot, log, pow, sqrt
 from statistics import median
 from typing import NamedTuple
 
@@ -22,8 +22,11 @@ EXCESS_MIN = 10_000_000  # One cent.
 HOURS_KNOWN_MIN = 6
 SPREADS_MIN = 3.0
 """How far above its usual cost an hour must be, in units of the agent's own noise."""
+TIMES_DEARER_MIN = 2
+SPREADS_DEARER_MIN = 2.6
+"""The same for its cost for each call."""
 SHARE_TO_JOIN = 0.5
-"""Of that. Neighbouring hours that reach this much are weighed together."""
+"""Of either. Neighbouring hours that reach this much are weighed together."""
 DOUBT_DAYS = 4
 """With this much history, noise is taken to be twice what was seen; with less, up to:"""
 DOUBT_MAX = 8
@@ -58,12 +61,25 @@ def cost_spikes(history: History, since: int) -> Iterator[Sign]:
 def _risen(history: History, hour: Hour) -> Rise | None:
     if hour.cost < EXCESS_MIN or not history.is_settled(hour.at):
         return None
-    alike = [one.cost for one in history.same_time_of_day(hour.at) if one.cost > 0]
-    if len(alike) > 3 and hour.cost < TIMES_USUAL_MIN * quantile(alike, 0.25):
+    alike = [one for one in history.same_time_of_day(hour.at) if one.cost > 0]
+    if len(alike) > 3 and _is_plainly_usual(hour, alike):
         return None  # Most hours end here, without a pass over the whole baseline.
     known = [one for one in history.baseline(hour.at) if one.cost > 0]
     if len(known) < HOURS_KNOWN_MIN:
         return None
+    doubt = min(DOUBT_MAX, 1 + (DOUBT_DAYS * DAY / (hour.at - known[0].at)) ** 2)
+    rises = filter(None, (_in_total(hour, known, doubt), _for_each_call(hour, known, doubt)))
+    strong = (rise for rise in rises if rise.strength >= SHARE_TO_JOIN)
+    return max(strong, key=lambda rise: rise.strength, default=None)
+
+
+def _is_plainly_usual(hour: Hour, alike: list[Hour]) -> bool:
+    total = quantile((one.cost for one in alike), 0.25)
+    each = quantile(map(_each, alike), 0.25)
+    return hour.cost < TIMES_USUAL_MIN * total and _each(hour) < TIMES_DEARER_MIN * each
+
+
+def _in_total(hour: Hour, known: list[Hour], doubt: float) -> Rise | None:
     rhythm = _rhythm(known)
     # By its own hour too, or a nightly job would be judged by the quiet around it.
     own = [one.cost for one in known if _time_of_day(one) == _time_of_day(hour)]
@@ -71,9 +87,30 @@ def _risen(history: History, hour: Hour) -> Rise | None:
     if hour.cost < max(TIMES_USUAL_MIN * usual, usual + EXCESS_MIN):
         return None
     spread = quantile((_rise(one.cost, rhythm[_time_of_day(one)]) for one in known), 0.9)
-    doubt = min(DOUBT_MAX, 1 + (DOUBT_DAYS * DAY / (hour.at - known[0].at)) ** 2)
-    strength = _rise(hour.cost, usual) / max(1, doubt * SPREADS_MIN * spread)
-    return Rise(hour, usual, strength) if strength >= SHARE_TO_JOIN else None
+    return Rise(hour, usual, _rise(hour.cost, usual) / max(1, doubt * SPREADS_MIN * spread))
+
+
+def _for_each_call(hour: Hour, known: list[Hour], doubt: float) -> Rise | None:
+    """Traffic swings far more than the cost of a call does, so this shows smaller spikes."""
+    typical = median(map(_each, known))
+    own = [_each(one) for one in known if _time_of_day(one) == _time_of_day(hour)]
+    each = max(typical, median(own)) if len(own) > 2 else typical
+    usual = max(1, int(each * hour.events))
+    if hour.cost < max(TIMES_DEARER_MIN * usual, usual + EXCESS_MIN):
+        return None
+    spread = quantile((abs(_dearness(one, typical)) for one in known), 0.9)
+    return Rise(
+        hour, usual, _dearness(hour, each) / max(1, sqrt(doubt) * SPREADS_DEARER_MIN * spread)
+    )
+
+
+def _each(hour: Hour) -> float:
+    return hour.cost / max(1, hour.events)
+
+
+def _dearness(hour: Hour, usual: float) -> float:
+    """The more calls, the less their average strays."""
+    return log(_each(hour) / usual) * sqrt(hour.events)
 
 
 def _time_of_day(hour: Hour) -> int:

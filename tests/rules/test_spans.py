@@ -1,0 +1,87 @@
+from itertools import permutations
+
+import pytest
+
+from tests.rules.shorthand import costs_by, total
+from tests.support.callers import event
+
+START = 1_772_452_000_000
+
+
+def span(id, parent=None, kind="model_call", tokens=None, **fields):
+    timing = {"timestamp_ms": START, "duration_ms": 1000}
+    given = {"span_id": id, "parent_span_id": parent, "span_kind": kind, "tokens_consumed": tokens}
+    return event(tokens and tokens / 100, **timing | given | fields)
+
+
+STORIES = {
+    "a parent repeats its children": (
+        [
+            span("agent", kind="step", tokens=300),
+            span("a", "agent", tokens=100),
+            span("b", "agent", tokens=200),
+        ],
+        300,
+    ),
+    "a parent has more than its child": (
+        [
+            span("agent", kind="step", tokens=300),
+            span("tool", "agent", "step"),
+            span("a", "tool", tokens=100),
+        ],
+        300,
+    ),
+    "the innermost of nested calls wins": (
+        [span("outer", tokens=90), span("inner", "outer", tokens=100)],
+        100,
+    ),
+    "the guard wins over the provider's SDK": (
+        [
+            span("framework", tokens=90),
+            span("sdk", "framework", "sdk_call", 95),
+            span("guard", "sdk", "guarded_call", 100),
+        ],
+        100,
+    ),
+    "one response seen in two traces": (
+        [
+            span("a", tokens=100, response_id="r"),
+            span("b", None, "sdk_call", 110, response_id="r", trace_id="other"),
+        ],
+        110,
+    ),
+    "a response id used again later": (
+        [
+            span("a", tokens=100, response_id="r"),
+            span("b", tokens=100, response_id="r", timestamp_ms=START + 5000),
+        ],
+        200,
+    ),
+    "a span around two calls is neither": (
+        [
+            span("wrapper", tokens=300),
+            span("a", "wrapper", tokens=100),
+            span("b", "wrapper", tokens=200),
+        ],
+        300,
+    ),
+}
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_a_call_counts_once_in_any_order_and_when_repeated(desk, story):
+    spans, tokens = STORIES[story]
+    for number, order in enumerate(permutations(spans)):
+        caller = desk.caller(org=f"org-{number}")
+        for one in order:
+            assert caller.emit(event=one)["accepted"] == 1
+        assert caller.emit(events=spans)["duplicates"] == len(spans)
+        found = total(caller)
+        assert (found["tokens"], float(found["cost_usd"])) == (tokens, tokens / 100)
+    assert desk.problems() == []
+
+
+def test_a_late_agent_span_takes_over_its_calls(admin):
+    admin.emit(event=span("call", "run", tokens=100, agent_id="service", inherit_agent=True))
+    admin.emit(event=span("run", kind="step", agent_id="writer"))
+    assert costs_by(admin, "agent_id") == {"writer": "1.00"}
