@@ -20,7 +20,7 @@ from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.events import EVENTS_PER_BATCH_MAX
 from spendbook_skills.schemas.periods import DAY, to_ms
 
-REPORTED_SEEDS = tuple(range(201, 209))
+REPORTED_SEEDS = tuple(range(301, 309))
 """Never used to choose a threshold. Tune with seeds below 100."""
 
 _ADMIN = Caller("benchmark", "admin", "fleet")

@@ -18,8 +18,8 @@ ERRORS_MIN = 3
 EVENTS_KNOWN_MIN = 15
 TIMES_USUAL_MIN = 3
 RISE_MIN = 0.1
-SURPRISE_MIN = 7
-"""Chance alone gives such an hour at most once in e to this power: 1,000."""
+SURPRISE_MIN = 7.5
+"""Chance alone gives such an hour at most once in e to this power: 1,800."""
 SURPRISE_TO_JOIN = 1.5
 """Neighbouring hours that reach this much add up what they have beyond it."""
 

@@ -9,8 +9,8 @@ from spendbook_skills.cost_tracking.anomalies.history import History, Sign, hour
 from spendbook_skills.schemas.periods import HOUR
 
 EVENTS_KNOWN_MIN = 20
-EVENTS_PER_SQUARED_PAIR = 4
-EVENTS_PER_SQUARED_PAIR_FOR_A_SHORTCUT = 30
+EVENTS_PER_SQUARED_PAIR = 5
+EVENTS_PER_SQUARED_PAIR_FOR_A_SHORTCUT = 60
 PAIRS_SHOWN_MAX = 10
 
 

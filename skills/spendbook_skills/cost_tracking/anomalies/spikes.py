@@ -20,7 +20,7 @@ from spendbook_skills.schemas.policies import format_amount
 TIMES_USUAL_MIN = 4
 EXCESS_MIN = 10_000_000  # One cent.
 HOURS_KNOWN_MIN = 6
-SPREADS_MIN = 3.0
+SPREADS_MIN = 3.6
 """How far above its usual cost an hour must be, in units of the agent's own noise."""
 TIMES_DEARER_MIN = 2
 SPREADS_DEARER_MIN = 2.6
