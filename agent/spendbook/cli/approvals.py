@@ -174,9 +174,7 @@ def _respond(agent: AbstractContextManager["Connection"], id: str, **fields: Any
     say(answer.summary)
     if case.get("kind") == "approval" and fields["decision"] != "reject":
         lookup = shlex.quote(f"reservation_id={case.get('reservation_id')}")
-        remark(
-            f"Other limits still apply. For the outcome: spendbook call get_reservation {lookup}"
-        )
+        say(f"Other limits still apply. For the outcome: spendbook call get_reservation {lookup}")
 
 
 def _find(connection: "Connection", id: str) -> Case:
