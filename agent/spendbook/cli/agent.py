@@ -1,9 +1,11 @@
 """Reaching the running agent, for commands that call it."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spendbook.cli.options import settings_from
 from spendbook.cli.terminal import CommandError
@@ -35,3 +37,7 @@ def _admin_key(settings: "Settings") -> str:
         raise CommandError(
             f"there is no {settings.admin_key_file}; give --key, or the agent's folder as --data"
         ) from None
+
+
+def at_most(count: int, items: Iterator[dict[str, Any]]) -> list[dict[str, Any]]:
+    return list(islice(items, min(count, sys.maxsize)))

@@ -1,11 +1,9 @@
 """`spendbook anomalies`."""
 
-from datetime import datetime
-
 from spendbook.cli import options
 from spendbook.cli.agent import connected
-from spendbook.cli.formats import moment, print_json
-from spendbook.cli.terminal import minute, print_table, say, warn
+from spendbook.cli.formats import moment, print_json, when
+from spendbook.cli.terminal import print_table, say, warn
 
 
 def anomalies(
@@ -37,7 +35,7 @@ def anomalies(
     elif findings:
         rows = (
             [
-                minute(datetime.fromisoformat(finding["since"])),
+                when(finding["since"]),
                 finding["kind"],
                 finding["org_id"],
                 finding["summary"],

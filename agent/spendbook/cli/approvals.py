@@ -4,17 +4,16 @@ import base64
 import secrets
 import shlex
 from contextlib import AbstractContextManager
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from spendbook.cli import options
-from spendbook.cli.agent import connected
-from spendbook.cli.formats import print_json
+from spendbook.cli.agent import at_most, connected
+from spendbook.cli.formats import print_json, when
 from spendbook.cli.options import AsJson, Data, Key, Url, given, text
-from spendbook.cli.terminal import CommandError, minute, print_table, remark, say
+from spendbook.cli.terminal import CommandError, print_table, remark, say
 
 if TYPE_CHECKING:
     from spendbook.client._rpc import Connection
@@ -31,7 +30,6 @@ Id = Annotated[
     ),
 ]
 Reason = Annotated[str | None, text("--reason", "Kept with the decision.", "TEXT")]
-Org = Annotated[str | None, text("--org", "Default: the key's org.", "ORG")]
 
 app = typer.Typer(help="See what waits for a person, and answer it.", no_args_is_help=True)
 webhook = typer.Typer(help="Tell an org's people when something waits.", no_args_is_help=True)
@@ -51,12 +49,8 @@ def list_(
 ) -> None:
     """List open escalations, newest first."""
     request = given(org_id=org, agent_id=agent, state=None if everything else "open")
-    cases: list[Case] = []
     with _connected(url, key, data) as connection:
-        for page in connection.pages("query", request):
-            cases += page["escalations"]
-            if len(cases) > limit:
-                break
+        cases = at_most(limit + 1, connection.items("query", request, "escalations"))
     if as_json:
         print_json({"escalations": cases[:limit]})
     elif cases:
@@ -89,9 +83,9 @@ def show(
         "Why": request["proposed_action"]["rationale"] or request["trigger"],
         "Trace": request["context"]["trace_id"],
         "Reservation": case.get("reservation_id"),
-        "Opened": f"{_time(case['created_at'])} by {case['opened_by']}",
-        "Expires": _time(case["expires_at"]) if case["state"] == "open" else None,
-        "Answered": case["responder"] and f"{_time(case['responded_at'])} by {case['responder']}",
+        "Opened": f"{when(case['created_at'])} by {case['opened_by']}",
+        "Expires": when(case["expires_at"]) if case["state"] == "open" else None,
+        "Answered": case["responder"] and f"{when(case['responded_at'])} by {case['responder']}",
         "Modified": ", ".join(f"{k}={v}" for k, v in (case["modified_input"] or {}).items()),
         "Reason": case["reason"],
     }
@@ -138,7 +132,7 @@ def modify(
 @webhook.command("set")
 def set_webhook(
     target: Annotated[str, typer.Argument(metavar="URL", help="Such as a Slack webhook's.")],
-    org: Org = None,
+    org: options.Org = None,
     url: Url = None,
     key: Key = None,
     data: Data = None,
@@ -152,7 +146,9 @@ def set_webhook(
 
 
 @webhook.command("delete")
-def delete_webhook(org: Org = None, url: Url = None, key: Key = None, data: Data = None) -> None:
+def delete_webhook(
+    org: options.Org = None, url: Url = None, key: Key = None, data: Data = None
+) -> None:
     """Stop posting to an org's webhook."""
     with _connected(url, key, data) as connection:
         say(connection.call("delete_webhook", given(org_id=org)).summary)
@@ -203,7 +199,7 @@ def _row(case: Case) -> list[str]:
         case.get("kind", ""),
         case["state"],
         case["org_id"],
-        _time(case["expires_at"]) if case["state"] == "open" else "",
+        when(case["expires_at"]) if case["state"] == "open" else "",
         _asked(case),
     ]
 
@@ -211,7 +207,3 @@ def _row(case: Case) -> list[str]:
 def _asked(case: Case) -> str:
     action = case["request"]["proposed_action"]
     return action["input_summary"] or f"{case['agent_id']} asks to {action['operation']}."
-
-
-def _time(written: str) -> str:
-    return minute(datetime.fromisoformat(written))

@@ -1,13 +1,12 @@
 """`spendbook budget`."""
 
-from datetime import datetime
 from typing import Annotated, Any
 
 from spendbook.cli import options
 from spendbook.cli.agent import connected
-from spendbook.cli.formats import amount, print_json
+from spendbook.cli.formats import amount, print_json, when
 from spendbook.cli.policy import NO_POLICIES, all_policies, describe_limit
-from spendbook.cli.terminal import console, minute, say, visible
+from spendbook.cli.terminal import console, say, visible
 
 BAR_CELLS = 30
 
@@ -83,7 +82,7 @@ def _bar(limit: dict[str, Any]) -> str:
 def _outlook(forecast: dict[str, Any]) -> str:
     outlook = f"forecast {amount(forecast['at_reset'])} at reset"
     if exhausted_at := forecast["exhausted_at"]:
-        return f"{outlook}, runs out about {minute(datetime.fromisoformat(exhausted_at))}"
+        return f"{outlook}, runs out about {when(exhausted_at)}"
     return outlook
 
 
@@ -97,5 +96,5 @@ def _figures(limit: dict[str, Any]) -> str:
     if top_up := limit.get("top_up"):
         parts.append(f"topped up by {amount(top_up)}")
     if resets_at := limit["resets_at"]:
-        parts.append(f"resets {minute(datetime.fromisoformat(resets_at))}")
+        parts.append(f"resets {when(resets_at)}")
     return ", ".join(parts)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from spendbook.cli.options import DatabaseUrl, setting, settings_from
-from spendbook.cli.serve import AllowPrivate, run_server
+from spendbook.cli.serve import AllowPrivate, Host, PublicUrl, run_server
 from spendbook.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -16,13 +16,9 @@ _OWN_FOLDER = Path(".spendbook-escalation")
 
 
 def escalation_agent(
-    host: Annotated[
-        str | None, setting("host", "The address to listen on. Default: 127.0.0.1", "HOST")
-    ] = None,
+    host: Host = None,
     port: Annotated[int, setting("port", "0 takes any.", "PORT")] = 8701,
-    public_url: Annotated[
-        str | None, setting("public-url", "The address that the card gives to callers.", "URL")
-    ] = None,
+    public_url: PublicUrl = None,
     allow_private: AllowPrivate = None,
     data: Annotated[
         Path, setting("data", "Holds this agent's own database and admin.key.", "FOLDER")

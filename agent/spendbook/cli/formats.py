@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from spendbook.cli.terminal import visible
+from spendbook.cli.terminal import minute, visible
 
 
 def amount(value: str | int | None) -> str:
@@ -21,6 +21,11 @@ def amount(value: str | int | None) -> str:
         dollars = Decimal(value)
         return f"{'-' if dollars < 0 else ''}${abs(dollars):,f}"
     return f"{value:,}"
+
+
+def when(written: str) -> str:
+    """A time in an answer, to the minute."""
+    return minute(datetime.fromisoformat(written))
 
 
 def moment(written: str | None, zone: str = "UTC") -> str | None:

@@ -38,6 +38,7 @@ Url = Annotated[
 Key = Annotated[str | None, setting("key", "Default: admin.key in the data folder.", "KEY", _WHERE)]
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Org = Annotated[str | None, text("--org", "Default: the key's org.", "ORG")]
 Orgs = Annotated[str, text("--org", "This org and those in it; * is all that the key sees.", "ORG")]
 Agent = Annotated[str | None, text("--agent", "Only this agent.")]
 Goal = Annotated[str | None, text("--goal", "Only this goal.")]

@@ -25,7 +25,6 @@ _UNITS = {"cost_usd": "", "tokens": " tokens", "compute_ms": " ms"}
 app = typer.Typer(help="Set, import, list and delete budget policies.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="Unique within the org.")]
-Org = Annotated[str | None, text("--org", "Default: the key's org.", "ORG")]
 
 
 def _limit(help: str, metavar: str) -> Any:
@@ -39,7 +38,7 @@ def _oversight(help: str, metavar: str, *flags: str) -> Any:
 @app.command("set")
 def set_(
     name: Name,
-    org: Org = None,
+    org: options.Org = None,
     max_cost_usd_per_period: Annotated[str | None, _limit("Dollars a period.", "USD")] = None,
     max_tokens_per_period: Annotated[int | None, _limit("Tokens a period.", "N")] = None,
     max_cost_usd_per_task: Annotated[str | None, _limit("Dollars a task.", "USD")] = None,
@@ -126,7 +125,7 @@ def set_(
 @app.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(help="An agent's ampersand.json.")],
-    org: Org = None,
+    org: options.Org = None,
     name: Annotated[str | None, text("--name", "Default: ampersand-AGENT.", "NAME")] = None,
     period: Annotated[
         str | None, text("--period", "The file names none. Default: as before, else month.", "NAME")
@@ -208,7 +207,7 @@ def list_(
 @app.command()
 def delete(
     name: Name,
-    org: Org = None,
+    org: options.Org = None,
     url: options.Url = None,
     key: options.Key = None,
     data: options.Data = None,
@@ -219,8 +218,7 @@ def delete(
 
 
 def all_policies(connection: "Connection", **filters: str | None) -> list[dict[str, Any]]:
-    pages = connection.pages("list_policies", given(**filters))
-    return [policy for page in pages for policy in page["policies"]]
+    return list(connection.items("list_policies", given(**filters), "policies"))
 
 
 def describe_limit(policy: dict[str, Any], limit: str) -> str:

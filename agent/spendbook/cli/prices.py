@@ -13,7 +13,6 @@ from spendbook.cli.terminal import print_table, say, warn
 app = typer.Typer(help="Set and list your own model prices.", no_args_is_help=True)
 
 Model = Annotated[str, typer.Argument(help="The exact name that events give.")]
-Org = Annotated[str | None, text("--org", "Default: the key's org.", "ORG")]
 
 _RATES = {
     "Input": "input_mtok",
@@ -37,7 +36,7 @@ def set_(
     alias: Annotated[list[str] | None, text("--alias", "Another name. Repeatable.", "NAME")] = None,
     provider: options.Provider = None,
     since: Annotated[str | None, text("--since", "Default: from the beginning.", "DATE")] = None,
-    org: Org = None,
+    org: options.Org = None,
     url: Url = None,
     key: Key = None,
     data: Data = None,
@@ -68,8 +67,7 @@ def list_(
 ) -> None:
     """Show your own prices, in dollars for a million tokens."""
     with connected(url, key, data) as connection:
-        pages = connection.pages("list_prices", given(org_id=org))
-        prices = [price for page in pages for price in page["prices"]]
+        prices = list(connection.items("list_prices", given(org_id=org), "prices"))
     if as_json:
         print_json({"prices": prices})
     elif prices:
@@ -80,7 +78,7 @@ def list_(
 
 @app.command()
 def reprice(
-    model: Model, org: Org = None, url: Url = None, key: Key = None, data: Data = None
+    model: Model, org: options.Org = None, url: Url = None, key: Key = None, data: Data = None
 ) -> None:
     """Give a cost to a model's events that have none."""
     request, repriced = given(model=model, org_id=org, reprice=True, reason="priced later"), 0

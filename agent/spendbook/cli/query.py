@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from spendbook.cli import options
-from spendbook.cli.agent import connected
+from spendbook.cli.agent import at_most, connected
 from spendbook.cli.formats import amount, moment, print_json
 from spendbook.cli.terminal import print_table, remark, say
 
@@ -35,12 +35,8 @@ def query(
     request = options.filters(org, agent, goal, task, trace, capability, provider, model)
     request |= options.given(status=status, since=moment(since), until=moment(until))
     request |= {"newest_first": True, "limit": min(limit + 1, PAGE_MAX)}
-    events: list[dict[str, Any]] = []
     with connected(url, key, data) as connection:
-        for page in connection.pages("query", request):
-            events += page["events"]
-            if len(events) > limit:
-                break
+        events = at_most(limit + 1, connection.items("query", request, "events"))
     if as_json:
         print_json({"events": events[:limit]})
     elif events:

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from spendbook.app import Assembly
     from spendbook.settings import Settings
 
+Host = Annotated[
+    str | None, setting("host", "The address to listen on. Default: 127.0.0.1", "HOST")
+]
+PublicUrl = Annotated[
+    str | None, setting("public-url", "The address that the card gives to callers.", "URL")
+]
 AllowPrivate = Annotated[
     str | None,
     setting(
@@ -36,13 +42,9 @@ _FIRST_EVENT = {
 
 
 def serve(
-    host: Annotated[
-        str | None, setting("host", "The address to listen on. Default: 127.0.0.1", "HOST")
-    ] = None,
+    host: Host = None,
     port: Annotated[int | None, setting("port", "0 takes any. Default: 8700", "PORT")] = None,
-    public_url: Annotated[
-        str | None, setting("public-url", "The address that the card gives to callers.", "URL")
-    ] = None,
+    public_url: PublicUrl = None,
     operator_id: Annotated[
         str | None, setting("operator-id", "This operator's name. Default: local", "ID")
     ] = None,

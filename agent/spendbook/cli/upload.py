@@ -8,8 +8,7 @@ from spendbook.cli.event_files import Found
 from spendbook.cli.terminal import remark
 from spendbook.client._rpc import Connection, exact_json
 from spendbook_skills.dispatch.payloads import fingerprint
-from spendbook_skills.schemas.base import counted
-from spendbook_skills.schemas.events import EVENTS_PER_BATCH_MAX, EmitResult
+from spendbook_skills.schemas.events import EVENTS_PER_BATCH_MAX, EmitResult, describe_intake
 
 # Well below the agent's limits, so that other callers' writes get their turn between batches.
 BATCH_EVENTS = min(1000, EVENTS_PER_BATCH_MAX)
@@ -65,10 +64,7 @@ class Upload:
         self._batch, self._batch_bytes = [], 0
 
     def summary(self) -> str:
-        return (
-            f"Accepted {counted(self.accepted, 'event')}; "
-            f"{counted(self.duplicates, 'duplicate')}, {self.rejected:,} rejected."
-        )
+        return describe_intake(self.accepted, self.duplicates, self.rejected)
 
     def warnings(self) -> list[str]:
         doubts = [

@@ -87,6 +87,10 @@ class Connection:
             page = self.call(op, {**fields, "cursor": cursor}).data
             yield page
 
+    def items(self, op: str, fields: Mapping[str, Any], name: str) -> Iterator[dict[str, Any]]:
+        """The list with this name, over all pages. A page is fetched only when it is reached."""
+        return (item for page in self.pages(op, fields) for item in page[name])
+
     def _attempt(self, body: dict[str, Any]) -> Answer:
         try:
             response = self._http.post(self._endpoint, json=body)

@@ -138,10 +138,14 @@ class EmitResult(Recorded):
     rejected: list[RejectedEvent]
 
     def summary(self) -> str:
-        return (
-            f"Accepted {counted(self.accepted, 'event')}; "
-            f"{counted(self.duplicates, 'duplicate')}, {len(self.rejected):,} rejected."
-        )
+        return describe_intake(self.accepted, self.duplicates, len(self.rejected))
+
+
+def describe_intake(accepted: int, duplicates: int, rejected: int) -> str:
+    return (
+        f"Accepted {counted(accepted, 'event')}; "
+        f"{counted(duplicates, 'duplicate')}, {rejected:,} rejected."
+    )
 
 
 class QueryRequest(SubjectFilter, Ranged, Paged):
