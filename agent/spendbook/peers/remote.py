@@ -1,6 +1,6 @@
 """Another A2A agent, found by its card and called through the SDK's client."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -26,7 +26,6 @@ class RemoteAgent:
         key: str | None,
         *,
         transport: httpx.AsyncBaseTransport | None = None,
-        check_card: Callable[[a2a.AgentCard], None] | None = None,
     ) -> None:
         self.url = url.rstrip("/")
         self._http = httpx.AsyncClient(
@@ -36,13 +35,11 @@ class RemoteAgent:
             timeout=ATTEMPT_SECONDS,
             transport=transport,
         )
-        self._check_card = check_card
         self._client: Client | None = None
 
-    async def send(self, data: dict[str, Any], message_id: str, task_id: str = "") -> Reply:
+    async def send(self, data: dict[str, Any], message_id: str) -> Reply:
         message = a2a.Message(
             message_id=message_id,
-            task_id=task_id,
             role=a2a.Role.ROLE_USER,
             parts=[new_data_part(data)],
         )
@@ -59,9 +56,6 @@ class RemoteAgent:
         async with self._connected() as client:
             return await client.cancel_task(a2a.CancelTaskRequest(id=task_id))
 
-    async def card(self) -> a2a.AgentCard:
-        return await A2ACardResolver(self._http, self.url).get_agent_card()
-
     async def aclose(self) -> None:
         await self._http.aclose()
 
@@ -76,9 +70,7 @@ class RemoteAgent:
             raise TryLater(f"{shown}: {str(error)[:200]!r}") from None
 
     async def _connect(self) -> Client:
-        card = await self.card()
-        if self._check_card:
-            self._check_card(card)
+        card = await A2ACardResolver(self._http, self.url).get_agent_card()
         # The key goes wherever the card points, so keep to the origin that was configured.
         home = httpx.URL(self.url)
         for interface in card.supported_interfaces:
