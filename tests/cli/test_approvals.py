@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from tests.escalation.test_bundled_cases import question
-from tests.support.servers import ADMIN_KEY, eventually
+from tests.support.servers import ADMIN_KEY, eventually, outcome
 
 
 def waiting(cli, *flags):
@@ -23,14 +23,6 @@ def reserve(server, cli, org):
         return asked
 
     return reserve
-
-
-def outcome(server, asked):
-    def decided():
-        task = server.admin.get_task(asked.task_id)
-        return task.task_state != "auth_required" and task
-
-    return eventually(decided)
 
 
 def test_each_answer_reaches_the_reservation(server, cli, reserve):

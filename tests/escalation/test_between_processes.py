@@ -7,7 +7,7 @@ import pytest
 
 from tests.escalation.desks import Bundled, Independent
 from tests.support.callers import event
-from tests.support.servers import Server, eventually
+from tests.support.servers import Server, eventually, outcome
 
 
 @pytest.fixture(scope="module")
@@ -36,14 +36,6 @@ def over_the_cap(server, **terms):
     waiting = server.admin.reserve(org_id=org, agent_id="researcher", cost_usd=12, escalate=True)
     assert (waiting.task_state, waiting["state"]) == ("auth_required", "pending_approval")
     return waiting
-
-
-def outcome(server, waiting):
-    def ended():
-        task = server.admin.get_task(waiting.task_id)
-        return task.task_state != "auth_required" and task
-
-    return eventually(ended)
 
 
 def held(server, waiting):

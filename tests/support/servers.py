@@ -25,6 +25,16 @@ def eventually(look, seconds=30):
     return found
 
 
+def outcome(server, waiting):
+    """The admin's task, once it no longer waits for a person."""
+
+    def ended():
+        task = server.admin.get_task(waiting.task_id)
+        return task.task_state != "auth_required" and task
+
+    return eventually(ended)
+
+
 def environment(**settings):
     """This process's environment, with only the given Spendbook settings."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("SPENDBOOK_")}

@@ -14,7 +14,7 @@ from spendbook_skills.dispatch.reading import reads
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.journal import SYSTEM, Note
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
-from spendbook_skills.ledger.queries import equal_to, in_org, in_range, page
+from spendbook_skills.ledger.queries import equal_to, ids_by_book, in_org, in_range, page
 from spendbook_skills.ledger.tables import Case, Task
 from spendbook_skills.ledger.tasks import advance_task
 from spendbook_skills.ledger.writer import ALONE, Job
@@ -91,14 +91,10 @@ async def expire_cases(ledger: Ledger) -> None:
 
 
 def _overdue(snapshot: Snapshot) -> dict[str, list[str]]:
-    """Ids by book."""
     due = select(_table.c.book, _table.c.id).where(
         _table.c.ended_at.is_(None), _table.c.expires_at <= snapshot.now
     )
-    overdue: dict[str, list[str]] = {}
-    for book, id in snapshot.connection.execute(due.limit(_EXPIRED_PER_COMMIT)):
-        overdue.setdefault(book, []).append(id)
-    return overdue
+    return ids_by_book(snapshot.connection, due.limit(_EXPIRED_PER_COMMIT))
 
 
 def _expire(ids: list[str], book: Book) -> None:

@@ -2,7 +2,6 @@
 
 from spendbook_skills.accounting import approvals, escalations, notices
 from spendbook_skills.accounting.views import stated_in
-from spendbook_skills.ledger import outbox
 from spendbook_skills.ledger.amounts import Stated
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.journal import SYSTEM, Note
@@ -34,7 +33,7 @@ def send_again(book: Book, id: str, lost_task_id: str) -> None:
         book.put(escalation.but(remote_task_id=None))
         # An agent that forgets every task would otherwise be asked again in every round.
         pause = min((book.now - escalation.created_at) // 10, _RESEND_PAUSE_MAX)
-        outbox.send(book, escalations.LETTER_KIND, id, {"action": "escalate", "id": id}, pause)
+        escalations.send(book, "escalate", id, pause)
         _seal(book, "resend_escalation", escalation)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from spendbook_skills.accounting.admission import Standing
 from spendbook_skills.accounting.limits import rules_matching
@@ -67,8 +67,12 @@ def ask(book: Book, id: str, question: Question, **columns: Any) -> Escalation:
         **columns,
     )
     book.put(escalation)
-    outbox.send(book, LETTER_KIND, id, {"action": "escalate", "id": id})
+    send(book, "escalate", id)
     return escalation
+
+
+def send(book: Book, action: Literal["escalate", "cancel"], id: str, delay: int = 0) -> None:
+    outbox.send(book, LETTER_KIND, id, {"action": action, "id": id}, delay)
 
 
 def _record(book: Book, question: Question) -> dict[str, Any]:
@@ -126,4 +130,4 @@ def close(
 def withdraw(book: Book, escalation: Escalation, state: EscalationState) -> None:
     """End it from our side, and tell the escalation agent."""
     close(book, escalation, state)
-    outbox.send(book, LETTER_KIND, escalation.id, {"action": "cancel", "id": escalation.id})
+    send(book, "cancel", escalation.id)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import FromClause, func, select
 
 from spendbook_skills.accounting.admission import Standing
+from spendbook_skills.accounting.limits import NARROWING
 from spendbook_skills.ledger.amounts import COST, Amounts
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.queries import Condition, equal_to, in_org
@@ -23,8 +24,6 @@ HOURS_WITH_SPEND_MIN = 3
 SURGE = 1.3
 SURGE_DAYS = 3
 STANDARD_ERRORS = 1.75
-
-_NARROWING = {"goal_id", "provider", "model", "billing_account"}
 
 
 class Pace(NamedTuple):
@@ -121,13 +120,13 @@ def counted_by(table: FromClause, limit: Standing) -> list[Condition]:
     assert limit.rule and limit.key
     terms = limit.rule.terms
     agent = [table.c.agent_id == limit.key.agent_id] if terms.agent_id else []
-    narrowing = equal_to(table, **terms.model_dump(include=_NARROWING))
+    narrowing = equal_to(table, **terms.model_dump(include=set(NARROWING)))
     return [in_org(table, limit.org_id), *agent, *narrowing]
 
 
 def _spend_by_age(book: Book, limit: Standing) -> dict[int, int]:
     assert limit.rule
-    is_narrow = any(getattr(limit.rule.terms, name) for name in _NARROWING)
+    is_narrow = any(getattr(limit.rule.terms, name) for name in NARROWING)
     table = Posting.table if is_narrow else Rollup.table
     end = book.now - book.now % QUARTER_HOUR
     # Twice the days averaged, so that a quiet weekend is not taken for the start of the history.

@@ -1,5 +1,7 @@
 """Changing a reservation, with everything that follows from the change, and who may."""
 
+from sqlalchemy import ColumnElement, case
+
 from spendbook_skills.accounting import figures
 from spendbook_skills.accounting.postings import attribution, move_hold, post, require_room
 from spendbook_skills.ledger.amounts import NOTHING, columns
@@ -53,6 +55,14 @@ def grant(book: Book, reservation: Reservation) -> Reservation:
 
 def end(book: Book, reservation: Reservation, state: str, reason: str | None = None) -> Reservation:
     return revise(book, reservation.but(state=state, reason=reason, ended_at=book.now))
+
+
+def state_at(now: int) -> ColumnElement[str]:
+    """The state in SQL, as the table learns of an expiry only with its book's next write."""
+    row = Reservation.table.c
+    overdue = row.ended_at.is_(None) & (row.expires_at <= now)
+    lapsed = case((row.state == "held", "expired"), else_="denied")
+    return case((overdue, lapsed), else_=row.state)
 
 
 def owns(caller: Caller, reservation: Reservation) -> bool:

@@ -15,6 +15,8 @@ from spendbook_skills.schemas.money import to_nanos
 from spendbook_skills.schemas.orgs import EVERY, ancestry
 from spendbook_skills.schemas.policies import PolicyTerms
 
+NARROWING = ("goal_id", "provider", "model", "billing_account")
+"""What a policy may narrow to, besides an org and an agent."""
 LIMIT_UNITS = {
     "max_cost_usd_per_period": COST,
     "max_tokens_per_period": TOKENS,

@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 
 from spendbook_skills.accounting.admission import Standing, standing_of
 from spendbook_skills.accounting.forecast import view_with_forecast
-from spendbook_skills.accounting.limits import LIMIT_UNITS, Limit, Rule, rules_of
+from spendbook_skills.accounting.limits import LIMIT_UNITS, NARROWING, Limit, Rule, rules_of
 from spendbook_skills.accounting.postings import CounterChanges
 from spendbook_skills.accounting.rebuild import add_holds, add_spend
 from spendbook_skills.accounting.series import CounterKey, Series
@@ -166,7 +166,7 @@ def _history(snapshot: Snapshot, name: str, series: set[Series]) -> History:
 
 def _doubts(rule: Rule, snapshot: Snapshot) -> list[str]:
     """A misspelt org, agent or model would otherwise make a cap that silently never applies."""
-    scope = rule.terms.model_dump(include={"goal_id", "provider", "model", "billing_account"})
+    scope = rule.terms.model_dump(include=set(NARROWING))
     agent_id = None if rule.terms.agent_id == EVERY else rule.terms.agent_id
     sources = [(Posting.table, scope), (Reservation.table, scope)]
     if not any(scope.values()):

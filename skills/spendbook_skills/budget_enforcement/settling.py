@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import ceil
 
-from sqlalchemy import case, select
+from sqlalchemy import select
 
 from spendbook_skills.accounting import approvals, figures, holds
 from spendbook_skills.accounting.prices import quote
@@ -185,9 +185,7 @@ def list_reservations(
     conditions = matching(table, caller, request) + in_range(table.c.created_at, request)
     conditions += equal_to(table, parent_id=request.parent_reservation_id)
     if request.state:
-        overdue = table.c.ended_at.is_(None) & (table.c.expires_at <= snapshot.now)
-        lapsed = case((table.c.state == "held", "expired"), else_="denied")
-        conditions.append(case((overdue, lapsed), else_=table.c.state) == request.state)
+        conditions.append(holds.state_at(snapshot.now) == request.state)
     stored, cursor = page(
         lambda query: load(snapshot.connection, Reservation, query),
         select(table).where(*conditions),

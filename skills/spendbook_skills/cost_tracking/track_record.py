@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, and_, case, func, select
 
 from spendbook_skills.accounting.checked_first import before_commit, before_event
+from spendbook_skills.accounting.holds import state_at
 from spendbook_skills.cost_tracking.anomalies import findings_for
 from spendbook_skills.dispatch.calls import Answer, Call
 from spendbook_skills.dispatch.reading import reads
@@ -115,16 +116,15 @@ def _reservations(
 ) -> ReservationRecord:
     table = Reservation.table
     row = table.c
-    # The table learns of an expiry only with its book's next write.
-    overdue = row.ended_at.is_(None) & (row.expires_at <= snapshot.now)
+    state = state_at(snapshot.now)
     spent = case((row.commit_cost > row.beneath_cost, row.commit_cost), else_=row.beneath_cost)
     overran = row.granted & (spent > row.reserved_cost)
     kinds: dict[str, Condition] = {
         "granted": row.granted,
         "granted_a_cost": row.granted & row.reserved_cost.is_not(None),
-        "denied": (row.state == "denied") | (overdue & ~row.granted),
+        "denied": state == "denied",
         "rejected": row.reason == "approval_rejected",
-        "expired": (row.state == "expired") | (overdue & row.granted),
+        "expired": state == "expired",
         "late": row.late,
         "overruns": overran,
     }

@@ -3,11 +3,10 @@
 import base64
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, FromClause, Select, and_, func, or_, true, tuple_
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, func, or_, true, tuple_
 
-from spendbook_skills.ledger.records import RecordT
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import Paged, Ranged
 from spendbook_skills.schemas.errors import invalid
@@ -15,6 +14,7 @@ from spendbook_skills.schemas.orgs import EVERY, book_of
 from spendbook_skills.schemas.periods import to_ms
 from spendbook_skills.schemas.subjects import SubjectFilter, subject_of
 
+T = TypeVar("T")
 Condition = ColumnElement[bool]
 
 
@@ -54,6 +54,14 @@ def matching(table: FromClause, caller: Caller, request: SubjectFilter) -> list[
     return conditions + equal_to(table, **subject)
 
 
+def ids_by_book(connection: Connection, query: Select[str, str]) -> dict[str, list[str]]:
+    """For a query that selects a book and an id."""
+    found: dict[str, list[str]] = {}
+    for book, id in connection.execute(query):
+        found.setdefault(book, []).append(id)
+    return found
+
+
 def write_cursor(position: Sequence[object]) -> str:
     return base64.urlsafe_b64encode(json.dumps(position, ensure_ascii=False).encode()).decode()
 
@@ -72,13 +80,13 @@ def read_cursor(cursor: str, kinds: Sequence[type]) -> list[Any]:
 
 
 def page(
-    fetch: Callable[[Select[Any]], list[RecordT]],
+    fetch: Callable[[Select[Any]], list[T]],
     query: Select[Any],
     order: Sequence[ColumnElement[Any]],
     request: Paged,
     *,
     descending: bool = False,
-) -> tuple[list[RecordT], str | None]:
+) -> tuple[list[T], str | None]:
     """One page, and the cursor of the next. `order` must tell any two rows apart."""
     if request.cursor:
         last = tuple_(*read_cursor(request.cursor, [column.type.python_type for column in order]))

@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, select, update
 from spendbook_skills.ledger import outbox
 from spendbook_skills.ledger.book import Book, find, load
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
-from spendbook_skills.ledger.queries import equal_to, page
+from spendbook_skills.ledger.queries import equal_to, ids_by_book, page
 from spendbook_skills.ledger.tables import PushConfig, Task
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.base import Paged, Result
@@ -117,17 +117,13 @@ def _owner_after(owner: str | None, snapshot: Snapshot) -> str | None:
 
 
 def _due(owner: str, finished_before: int, snapshot: Snapshot) -> dict[str, list[str]]:
-    """Ids by book."""
     query = (
         select(_tasks.c.book, _tasks.c.id)
         .where(_tasks.c.owner == owner, _retained, _tasks.c.updated_at < finished_before)
         .where(_tasks.c.state.not_in(WAITING))
         .limit(_RETIRED_PER_COMMIT)
     )
-    due: dict[str, list[str]] = {}
-    for book, id in snapshot.connection.execute(query):
-        due.setdefault(book, []).append(id)
-    return due
+    return ids_by_book(snapshot.connection, query)
 
 
 def _retire(ids: list[str], book: Book) -> None:

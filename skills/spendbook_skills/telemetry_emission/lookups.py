@@ -32,8 +32,8 @@ def query(snapshot: Snapshot, caller: Caller, request: QueryRequest) -> QueryRes
     conditions = matching(counted, caller, request) + in_range(counted.c.at, request)
     conditions += equal_to(counted, status=request.status, reservation_id=request.reservation_id)
     events, cursor = page(
-        partial(load, snapshot.connection, StoredEvent),
-        select(counted).where(*conditions),
+        lambda query: list(snapshot.connection.execute(query)),
+        select(*counted.c["id", "at", "sequence", "book"]).where(*conditions),
         (counted.c.at, counted.c.sequence, counted.c.book),
         request,
         descending=request.newest_first,

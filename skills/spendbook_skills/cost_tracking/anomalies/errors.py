@@ -5,11 +5,9 @@ from math import log
 from typing import NamedTuple
 
 from spendbook_skills.cost_tracking.anomalies.history import (
-    LULL_MAX,
     History,
     Hour,
     Sign,
-    incidents,
     quantile,
 )
 from spendbook_skills.schemas.periods import HOUR
@@ -31,12 +29,10 @@ class Jump(NamedTuple):
 
 
 def error_rate_jumps(history: History, since: int) -> Iterator[Sign]:
-    jumps = filter(None, (_jumped(history, hour) for hour in history.since(since - LULL_MAX)))
-    for run in incidents(jumps, lambda jump: jump.hour.at):
-        hours = [jump.hour for jump in run]
+    for hours, run in history.runs(since, _jumped):
         errors, events = sum(hour.errors for hour in hours), sum(hour.events for hour in hours)
         surprise = SURPRISE_TO_JOIN + sum(jump.surprise - SURPRISE_TO_JOIN for jump in run)
-        if hours[-1].at < since or errors < ERRORS_MIN or surprise < SURPRISE_MIN:
+        if errors < ERRORS_MIN or surprise < SURPRISE_MIN:
             continue
         expected = sum(jump.usual * jump.hour.events for jump in run)
         yield Sign(

@@ -1,10 +1,10 @@
 """What the detectors share: an agent's hours, and what they report."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from spendbook_skills.accounting.admission import Standing
 from spendbook_skills.schemas.anomalies import FindingKind
@@ -35,8 +35,15 @@ class History:
         self._starts = list(self._by_start)
         self._events_before = [0, *accumulate(hour.events for hour in self.hours)]
 
-    def since(self, start: int) -> list[Hour]:
-        return self.hours[bisect_left(self._starts, start) :]
+    def runs(
+        self, since: int, judge: Callable[[Self, Hour], T | None]
+    ) -> Iterator[tuple[list[Hour], list[T]]]:
+        """Neighbouring hours that `judge` finds odd, and its findings, if they last to `since`."""
+        recent = self.hours[bisect_left(self._starts, since - LULL_MAX) :]
+        odd = ((hour, found) for hour in recent if (found := judge(self, hour)))
+        for run in incidents(odd, lambda pair: pair[0].at):
+            if run[-1][0].at >= since:
+                yield [hour for hour, _ in run], [found for _, found in run]
 
     def baseline(self, at: int) -> list[Hour]:
         """Without the last few hours, which may belong to the same incident."""

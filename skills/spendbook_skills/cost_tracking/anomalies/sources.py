@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Row, Select, func, or_, select
 
-from spendbook_skills.accounting.limits import rules_matching, rules_of
+from spendbook_skills.accounting.limits import NARROWING, rules_matching, rules_of
 from spendbook_skills.cost_tracking.anomalies.declarations import Use
 from spendbook_skills.cost_tracking.anomalies.history import BASELINE, History, Hour, hour_of
 from spendbook_skills.cost_tracking.anomalies.loops import REPEATS_NOTED_MIN, Repeats
@@ -136,8 +136,7 @@ def _debut(row: AnyRow) -> Debut:
 
 def _uses(scope: Scope) -> Query:
     table = Posting.table
-    matched_on = "goal_id", "provider", "model", "billing_account"
-    keys = table.c[("org_id", "agent_id", "capability", *matched_on)]
+    keys = table.c[("org_id", "agent_id", "capability", *NARROWING)]
     edges = func.min(table.c.at).label("at"), func.max(table.c.at).label("last")
     return (
         select(*keys, *edges, *_sums(table, "events", "cost"))

@@ -6,11 +6,9 @@ from statistics import median
 from typing import NamedTuple
 
 from spendbook_skills.cost_tracking.anomalies.history import (
-    LULL_MAX,
     History,
     Hour,
     Sign,
-    incidents,
     quantile,
 )
 from spendbook_skills.schemas.money import to_dollars
@@ -34,17 +32,14 @@ ROOT = 1 / 3
 
 
 class Rise(NamedTuple):
-    hour: Hour
     usual: int
     strength: float
     """1 is a spike by itself."""
 
 
 def cost_spikes(history: History, since: int) -> Iterator[Sign]:
-    rises = filter(None, (_risen(history, hour) for hour in history.since(since - LULL_MAX)))
-    for run in incidents(rises, lambda rise: rise.hour.at):
-        hours = [rise.hour for rise in run]
-        if hours[-1].at < since or hypot(*(rise.strength for rise in run)) < 1:
+    for hours, run in history.runs(since, _risen):
+        if hypot(*(rise.strength for rise in run)) < 1:
             continue
         observed = to_dollars(sum(hour.cost for hour in hours))
         expected = to_dollars(sum(rise.usual for rise in run))
@@ -87,7 +82,7 @@ def _in_total(hour: Hour, known: list[Hour], doubt: float) -> Rise | None:
     if hour.cost < max(TIMES_USUAL_MIN * usual, usual + EXCESS_MIN):
         return None
     spread = quantile((_rise(one.cost, rhythm[_time_of_day(one)]) for one in known), 0.9)
-    return Rise(hour, usual, _rise(hour.cost, usual) / max(1, doubt * SPREADS_MIN * spread))
+    return Rise(usual, _rise(hour.cost, usual) / max(1, doubt * SPREADS_MIN * spread))
 
 
 def _for_each_call(hour: Hour, known: list[Hour], doubt: float) -> Rise | None:
@@ -99,9 +94,7 @@ def _for_each_call(hour: Hour, known: list[Hour], doubt: float) -> Rise | None:
     if hour.cost < max(TIMES_DEARER_MIN * usual, usual + EXCESS_MIN):
         return None
     spread = quantile((abs(_dearness(one, typical)) for one in known), 0.9)
-    return Rise(
-        hour, usual, _dearness(hour, each) / max(1, sqrt(doubt) * SPREADS_DEARER_MIN * spread)
-    )
+    return Rise(usual, _dearness(hour, each) / max(1, sqrt(doubt) * SPREADS_DEARER_MIN * spread))
 
 
 def _each(hour: Hour) -> float:
