@@ -1,4 +1,5 @@
 import os
+import uuid
 from contextlib import ExitStack, closing
 
 import pytest
@@ -67,3 +68,8 @@ def server(tmp_path_factory):
     """One running server on SQLite, shared by tests that each keep to an org of their own."""
     with closing(Server(tmp_path_factory.mktemp("data"))) as shared:
         yield shared.start()
+
+
+@pytest.fixture
+def org():
+    return f"org-{uuid.uuid4().hex[:12]}"

@@ -1,5 +1,3 @@
-import uuid
-
 import pytest
 from typer.testing import CliRunner
 
@@ -21,11 +19,6 @@ def run(tmp_path, monkeypatch):
         return CliRunner().invoke(app, [*map(str, arguments)], input, env, catch_exceptions=False)
 
     return run
-
-
-@pytest.fixture
-def org():
-    return f"cli-{uuid.uuid4().hex[:8]}"
 
 
 @pytest.fixture

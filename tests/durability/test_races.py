@@ -7,8 +7,8 @@ from decimal import Decimal
 import httpx
 import pytest
 
-from tests.protocol.keys import new_caller
 from tests.support.callers import event
+from tests.support.keys import new_caller
 from tests.support.servers import Server, eventually
 
 

@@ -1,4 +1,3 @@
-import uuid
 from contextlib import closing
 
 import httpx
@@ -6,11 +5,6 @@ import pytest
 
 from tests.protocol.waiting import Webhook
 from tests.support.servers import ADMIN_KEY
-
-
-@pytest.fixture
-def org():
-    return uuid.uuid4().hex
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spendbook.app import BODY_BYTES_MAX
-from tests.protocol.keys import new_caller
+from tests.support.keys import new_caller
 
 _RPC = '{"jsonrpc": "2.0", "id": 1, "method": "%s", "params": %s}'
 _NEW = '{"message": {"messageId": "m", "role": "ROLE_USER", "parts": [{"data": DATA}]}}'

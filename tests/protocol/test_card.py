@@ -6,7 +6,7 @@ from jsonschema import Draft202012Validator
 from spendbook.protocol.contracts import example
 from spendbook_skills.operations import OPERATIONS
 from spendbook_skills.operations.budgets import RESERVATION_ID
-from tests.protocol.keys import new_caller
+from tests.support.keys import new_caller
 
 
 def card_of(server):

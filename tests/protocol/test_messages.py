@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.protocol.keys import new_caller
+from tests.support.keys import new_caller
 from tests.support.servers import RpcError
 
 

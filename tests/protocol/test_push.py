@@ -12,8 +12,8 @@ from spendbook.protocol import push
 from spendbook_skills.ledger import outbox
 from spendbook_skills.ledger.tables import PushConfig
 from spendbook_skills.ledger.tasks import PUSH_CONFIGS_PER_TASK_MAX, PUSH_LETTER_KIND, push_configs
-from tests.protocol.keys import new_caller
 from tests.protocol.waiting import LOOPBACK, every_dialect, over_the_cap, sending, stock_client
+from tests.support.keys import new_caller
 from tests.support.servers import ADMIN_KEY, RpcError, Server, eventually
 
 SECRETS = {

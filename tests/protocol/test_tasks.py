@@ -4,9 +4,9 @@ from spendbook_skills.ledger.journal import OPERATOR
 from spendbook_skills.ledger.keys import Grant, create_key
 from spendbook_skills.ledger.tasks import retire_tasks
 from spendbook_skills.schemas.access import Caller
-from tests.protocol.keys import new_caller
 from tests.support.callers import event
 from tests.support.desk import DeskCaller
+from tests.support.keys import new_caller
 from tests.support.servers import RpcError, eventually
 
 

@@ -14,8 +14,8 @@ from spendbook_skills.dispatch.calls import Answer
 from spendbook_skills.ledger.journal import OPERATOR
 from spendbook_skills.ledger.keys import Grant, create_key, revoke_key
 from spendbook_skills.schemas.access import Caller
-from tests.protocol.keys import new_caller
 from tests.protocol.waiting import every_dialect, over_the_cap, sending, state_of, stock_client
+from tests.support.keys import new_caller
 from tests.support.servers import ADMIN_KEY, RpcError, eventually
 
 

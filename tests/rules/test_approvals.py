@@ -307,3 +307,11 @@ def test_a_check_says_what_would_wait(admin):
     assert bare["recommended_action"] == "proceed"
     assert "not stated" in bare["warnings"][0]
     assert escalated(admin) == []
+
+
+def test_spend_against_a_waiting_reservation_withdraws_it(desk, admin, over):
+    spend(admin, 1, reservation_id=over["reservation_id"])
+    assert outcome(desk, over) == ("canceled", "released", None)
+    assert (
+        admin.get_reservation(reservation_id=over["reservation_id"])["spent"]["cost_usd"] == "1.00"
+    )

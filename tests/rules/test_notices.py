@@ -179,3 +179,11 @@ def test_only_so_many_checks_wait_and_they_keep_no_reservation_out(admin):
     assert "too many" in last["warnings"][0]
     assert len(escalated(admin)) == WAITING_PER_LIMIT_MAX
     assert asking(admin, 12, escalate=True) == "pending_approval"
+
+
+def test_a_retry_shows_a_top_up_as_the_first_answer_did(desk, admin):
+    cap(admin, 10)
+    spend(admin, 10)
+    answer(desk, escalated(admin)[0], "modify", cost_usd=5)
+    answers = [admin.reserve(cost_usd=1, request_id="again") for _ in range(2)]
+    assert [one["limits"][0]["top_up"] for one in answers] == ["5.00", "5.00"]

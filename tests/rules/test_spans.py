@@ -1,4 +1,5 @@
 from itertools import permutations
+from random import Random
 
 import pytest
 
@@ -85,3 +86,33 @@ def test_a_late_agent_span_takes_over_its_calls(admin):
     admin.emit(event=span("call", "run", tokens=100, agent_id="service", inherit_agent=True))
     admin.emit(event=span("run", kind="step", agent_id="writer"))
     assert costs_by(admin, "agent_id") == {"writer": "1.00"}
+
+
+def random_trace(random):
+    spans = []
+    for number in range(random.randint(3, 9)):
+        parent = random.choice([None, *(one["span_id"] for one in spans)])
+        kind = random.choice(
+            ["step", "step", "model_call", "model_call", "sdk_call", "guarded_call"]
+        )
+        fields = {
+            "response_id": random.choice([None, None, "r", "s"]),
+            "timestamp_ms": START + random.choice([0, 600, 1200, 5000]),
+            "agent_id": random.choice("abc"),
+            "inherit_agent": random.random() < 0.6,
+        }
+        spans.append(span(str(number), parent, kind, random.choice([None, 10, 25, 70]), **fields))
+    return spans
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_trace_gives_the_same_report_in_any_order(shared_desk, seed):
+    random = Random(seed)
+    spans, reports = random_trace(random), []
+    for turn, size in enumerate([len(spans), 1, 1, 2]):
+        caller = shared_desk.caller(org=f"seed-{seed}-{turn}")
+        for start in range(0, len(spans), size):
+            assert caller.emit(events=spans[start : start + size])["rejected"] == []
+        reports.append(caller.cost_report(group_by="agent_id")["rows"])
+        random.shuffle(spans)
+    assert reports[1:] == reports[:-1]

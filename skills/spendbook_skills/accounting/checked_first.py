@@ -24,12 +24,14 @@ def before_commit(reservations: FromClause) -> ColumnElement[str]:
     return case((reservations.c.granted, "reservation"), else_="denial")
 
 
-def before_event(events: FromClause, reservation_id: ColumnElement[str]) -> ColumnElement[str]:
-    """The `Precedent` of an event that now counts under `reservation_id`."""
+def before_event(events: FromClause) -> ColumnElement[str]:
+    """The `Precedent` of one of the `counted_events`."""
     # By its end, because a span may enclose the request that it makes.
     ended = events.c.at + func.coalesce(events.c.duration_ms, 0) + CLOCK_SKEW
     above, checks = Reservation.table.alias(), Check.table.alias()
-    drawn_on = select(before_commit(above)).where(above.c.id == reservation_id, above.c.at <= ended)
+    drawn_on = select(before_commit(above)).where(
+        above.c.id == events.c.reservation_id, above.c.at <= ended
+    )
     check_fits = and_(
         checks.c.book == events.c.book,
         checks.c.trace_id == events.c.trace_id,

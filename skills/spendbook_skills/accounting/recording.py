@@ -116,7 +116,7 @@ def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEven
         "book": book.name,
         "content_hash": digest(event.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT)),
         "org_id": org_id,
-        "agent_id": caller.agent(event.agent_id),
+        "agent_id": _agent_of(caller, event, above),
         "span_id": span_id,
         "at": at,
         "cost": None if cost is None else to_nanos(cost),
@@ -139,6 +139,12 @@ def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEven
     if cost is None and event.model and (event.usage or event.span_kind != "step"):
         return stored.but(**quote(book, stored, stored.usage, event.service_tier)._asdict())
     return stored
+
+
+def _agent_of(caller: Caller, event: Event, above: Reservation | None) -> str | None:
+    if event.inherit_agent:
+        return caller.agent_id or (above and above.agent_id) or event.agent_id
+    return caller.agent(event.agent_id)
 
 
 def _as_span(caller: Caller, event: Event, draft: dict[str, Any]) -> dict[str, Any]:

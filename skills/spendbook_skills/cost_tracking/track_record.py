@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, and_, case, func, select
 
 from spendbook_skills.accounting.checked_first import before_commit, before_event
+from spendbook_skills.accounting.counting import counted_events
 from spendbook_skills.accounting.holds import state_at
 from spendbook_skills.cost_tracking.anomalies import findings_for
 from spendbook_skills.dispatch.calls import Answer, Call
@@ -52,11 +53,11 @@ def _spend(
     connection: Connection, caller: Caller, request: TrackRecordRequest
 ) -> tuple[SpendRecord, float | None]:
     """From the postings, as in `cost_report`. Also the share of it that events describe."""
-    postings, events, reservations = Posting.table, StoredEvent.table, Reservation.table
+    postings, events, reservations = Posting.table, counted_events(), Reservation.table
     is_commit = postings.c.event_id.is_(None)
     precedent = case(
         (is_commit, before_commit(reservations)),
-        else_=before_event(events, postings.c.reservation_id),
+        else_=before_event(events),
     )
     pieces = (
         select(
@@ -91,13 +92,13 @@ def _telemetry(
     request: TrackRecordRequest,
     described_share: float | None,
 ) -> TelemetryRecord:
-    table = StoredEvent.table
-    stated = [table.c[name].is_not(None) for name in ("cost", "tokens", "duration_ms")]
+    table, sent = counted_events(), StoredEvent.table
+    stated = [sent.c[name].is_not(None) for name in ("cost", "tokens", "duration_ms")]
     kinds = (table.c.status == "error", *stated, and_(*stated))
     counts: Sequence[int] = connection.execute(
-        select(func.count(), *(func.count().filter(kind) for kind in kinds)).where(
-            *matching(table, caller, request), *in_range(table.c.at, request)
-        )
+        select(func.count(), *(func.count().filter(kind) for kind in kinds))
+        .join_from(table, sent, sent.c.id == table.c.id)
+        .where(*matching(table, caller, request), *in_range(table.c.at, request))
     ).one()
     events, errors, cost, tokens, duration, complete = counts
     return TelemetryRecord(

@@ -14,7 +14,7 @@ from spendbook_skills.schemas.periods import SECOND
 ATTEMPT_SECONDS = 10
 """A sender gives up on one attempt after this long."""
 
-_LEASE = (ATTEMPT_SECONDS + 5) * SECOND
+LEASE = (ATTEMPT_SECONDS + 5) * SECOND
 _LONGEST_PAUSE = 600 * SECOND
 
 _letters, _earlier = Letter.table, Letter.table.alias()
@@ -67,7 +67,7 @@ def claim(book: Book, seen: Letter) -> Letter | None:
     letter = book.get(Letter, seen.id)
     if letter is None or letter.attempts != seen.attempts:
         return None
-    book.put(letter := letter.but(attempts=letter.attempts + 1, due_at=book.now + _LEASE))
+    book.put(letter := letter.but(attempts=letter.attempts + 1, due_at=book.now + LEASE))
     return letter
 
 

@@ -89,7 +89,7 @@ class Event(Subject):
     """Left out, the event is taken at its word. Otherwise it is a span, and a model call that
     several spans describe counts once."""
     inherit_agent: bool = False
-    """For a span: the agent that a span above it names wins over its own `agent_id`."""
+    """`agent_id` is a last resort, after the agent of its key, an outer span or its reservation."""
 
 
 def _keep_refusal(value: object, validate: ValidatorFunctionWrapHandler) -> Any:

@@ -127,7 +127,7 @@ class LimitView(Output):
     mode: Mode = "enforce"
     agent_id: str | None = None
     task_id: str | None = None
-    top_up: int | Dollars | None = None
+    top_up: Quantity | None = None
     """The part of `max` that approvers added for this period."""
     unpriced_events: int = 0
     """Events whose unknown cost is missing from `spent`."""

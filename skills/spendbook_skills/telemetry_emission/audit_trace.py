@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, case, null, select
+from sqlalchemy import ColumnElement, FromClause, Select, null, select
 
 from spendbook_skills.accounting import approvals, figures, holds
 from spendbook_skills.accounting.checked_first import before_commit, before_event
-from spendbook_skills.accounting.counting import as_counted, is_unpriced
+from spendbook_skills.accounting.counting import as_counted, counted_events, is_unpriced
 from spendbook_skills.accounting.postings import lineage_of
 from spendbook_skills.ledger.amounts import columns
 from spendbook_skills.ledger.ledger import Snapshot
@@ -67,15 +67,12 @@ class Trace:
         return rows
 
     def _events(self) -> Iterator[Piece]:
-        table, amendments = StoredEvent.table, Amendment.table
-        counts_under = case(
-            (amendments.c.id.is_(None), table.c.reservation_id), else_=amendments.c.reservation_id
-        )
+        table, counted = StoredEvent.table, counted_events()
         query = self._visible(
-            table,
+            counted,
             *(null().label(one.name) if one.name in _BULKY else one for one in table.c),
-            before_event(table, counts_under).label("preceded_by"),
-        ).outerjoin_from(table, amendments, amendments.c.id == table.c.id)
+            before_event(counted).label("preceded_by"),
+        ).join_from(counted, table, table.c.id == counted.c.id)
         rows = sorted(self._rows(query, "events"), key=lambda row: (row.at, row.book, row.sequence))
         for row in rows:
             self._snapshot.book(row.book).want(Amendment, [row.id])

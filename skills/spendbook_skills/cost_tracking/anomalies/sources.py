@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Row, Select, func, or_, select
 
+from spendbook_skills.accounting.counting import counted_events
 from spendbook_skills.accounting.limits import NARROWING, rules_matching, rules_of
 from spendbook_skills.cost_tracking.anomalies.declarations import Use
 from spendbook_skills.cost_tracking.anomalies.history import BASELINE, History, Hour, hour_of
@@ -14,7 +15,7 @@ from spendbook_skills.cost_tracking.anomalies.loops import REPEATS_NOTED_MIN, Re
 from spendbook_skills.cost_tracking.anomalies.sequences import Debut
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.queries import Condition, equal_to, in_org
-from spendbook_skills.ledger.tables import Attributed, Posting, Rollup, StoredEvent
+from spendbook_skills.ledger.tables import Attributed, Posting, Rollup
 from spendbook_skills.schemas.periods import HOUR
 
 Query = Select[*tuple[Any, ...]]
@@ -112,7 +113,7 @@ def _repeats(scope: Scope) -> Query:
 
 
 def _debuts(scope: Scope) -> Query:
-    table = StoredEvent.table
+    table = counted_events()
     step = table.c.capability + " " + table.c.operation
     before = func.lag(step).over(
         partition_by=[*table.c["org_id", "agent_id", "trace_id"]],

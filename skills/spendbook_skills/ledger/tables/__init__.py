@@ -3,7 +3,7 @@
 from spendbook_skills.ledger.tables.balances import TALLIES, Counter, Posting, Rollup, Tallied
 from spendbook_skills.ledger.tables.books import Entry, Head, Key, Org
 from spendbook_skills.ledger.tables.escalations import Case, Escalation, Webhook
-from spendbook_skills.ledger.tables.messaging import Letter, PushConfig, Task
+from spendbook_skills.ledger.tables.messaging import Bookmark, Letter, PushConfig, Task
 from spendbook_skills.ledger.tables.spend import (
     Amendment,
     Attributed,
@@ -19,6 +19,7 @@ __all__ = [
     "TALLIES",
     "Amendment",
     "Attributed",
+    "Bookmark",
     "Case",
     "Check",
     "Counter",

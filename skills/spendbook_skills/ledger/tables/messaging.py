@@ -64,3 +64,14 @@ class Letter(Keyed):
     """A sender moves this ahead before it tries, which keeps other replicas away."""
     attempts: Int = 0
     last_error: OptionalStr = None
+
+
+@stored_in("bookmarks")
+class Bookmark(Keyed):
+    """The `sequence` of the last event that a reader has passed on."""
+
+    reader: Str
+    sequence: Int = 0
+    due_at: Int = 0
+    """As for a letter."""
+    failures: Int = 0

@@ -33,6 +33,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "bookmarks",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("reader", TEXT, nullable=False),
+        sa.Column("sequence", sa.BigInteger, nullable=False),
+        sa.Column("due_at", sa.BigInteger, nullable=False),
+        sa.Column("failures", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "books",
         sa.Column("book", TEXT, nullable=False),
         sa.Column("clock", sa.BigInteger, nullable=False),

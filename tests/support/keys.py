@@ -8,12 +8,16 @@ from spendbook_skills.ledger.journal import OPERATOR
 from spendbook_skills.ledger.keys import Grant, create_key
 
 
-def new_caller(server, role, org):
+def key_for(server, role, org, **bindings):
     async def create():
         known = {name: server.settings.get(name) or None for name in ("data", "database")}
         ledger = ledger_at(Settings(**known))
-        _, secret = await create_key(ledger, Grant(role=role, org_id=org), OPERATOR)
+        _, secret = await create_key(ledger, Grant(role=role, org_id=org, **bindings), OPERATOR)
         await ledger.close()
         return secret
 
-    return server.caller(asyncio.run(create()))
+    return asyncio.run(create())
+
+
+def new_caller(server, role, org, **bindings):
+    return server.caller(key_for(server, role, org, **bindings))
