@@ -13,6 +13,8 @@ from starlette.routing import Route
 from spendbook.auth import error_response
 from spendbook.background import running
 from spendbook.escalation.serving import escalation_part
+from spendbook.otlp.forwarding import forwarding_part
+from spendbook.otlp.receiving import receiving_part
 from spendbook.parts import Part, Site
 from spendbook.peers.hooks import Hooks
 from spendbook.peers.liaison import liaison_part
@@ -42,6 +44,8 @@ def telemetry_agent(site: Site) -> list[Part]:
     bundled = escalation_part(site, ESCALATION_PATH)
     return [
         agent_part(site, TELEMETRY_AGENT, service),
+        receiving_part(site, service),
+        forwarding_part(site),
         bundled,
         liaison_part(site, bundled.routes, ESCALATION_PATH),
         Part(chores=[(1, partial(record_expiries, site.ledger))]),

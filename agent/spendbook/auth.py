@@ -5,7 +5,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from spendbook_skills.ledger.keys import Keyring
+from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import Unavailable
+
+
+class Unauthenticated(Exception):
+    pass
 
 
 def error_response(status: int, code: str, message: str, **headers: str) -> Response:
@@ -18,6 +23,15 @@ def bearer_secret(headers: Headers) -> str:
     return secret.strip() if scheme.lower() == "bearer" else ""
 
 
+async def caller_in(headers: Headers, keyring: Keyring) -> Caller:
+    """Raises Unauthenticated and Unavailable."""
+    if not (secret := bearer_secret(headers)):
+        raise Unauthenticated("send Authorization: Bearer KEY")
+    if caller := await keyring.identify(secret):
+        return caller
+    raise Unauthenticated("this key is unknown or revoked")
+
+
 class RequireKey:
     """Lets through only requests with a live key, and puts its holder in `scope["caller"]`."""
 
@@ -27,15 +41,10 @@ class RequireKey:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         respond: ASGIApp = self._app
-        secret = bearer_secret(Headers(scope=scope))
         try:
-            scope["caller"] = await self._keyring.identify(secret) if secret else None
+            scope["caller"] = await caller_in(Headers(scope=scope), self._keyring)
         except Unavailable as error:
             respond = error_response(503, "unavailable", str(error), Retry_After="1")
-        else:
-            if scope["caller"] is None:
-                cause = (
-                    "this key is unknown or revoked" if secret else "send Authorization: Bearer KEY"
-                )
-                respond = error_response(401, "unauthenticated", cause, WWW_Authenticate="Bearer")
+        except Unauthenticated as error:
+            respond = error_response(401, "unauthenticated", str(error), WWW_Authenticate="Bearer")
         await respond(scope, receive, send)

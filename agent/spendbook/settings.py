@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import unquote
 
 from pydantic import BeforeValidator, Field, HttpUrl, IPvAnyNetwork, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -9,6 +10,16 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 def _listed(value: object) -> object:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+def _paired(value: object) -> object:
+    """As in OTEL_EXPORTER_OTLP_HEADERS."""
+    if not isinstance(value, str):
+        return value
+    pairs = [unquote(item).strip().partition("=") for item in value.split(",")]
+    if not all(name and is_pair and f"{name}{text}".isascii() for name, is_pair, text in pairs):
+        raise ValueError("write the headers as NAME=VALUE,NAME=VALUE, in ASCII")
+    return {name.strip(): text.strip() for name, _, text in pairs}
 
 
 class Settings(BaseSettings):
@@ -24,6 +35,8 @@ class Settings(BaseSettings):
     escalation_key: SecretStr | None = None
     admin_key: Annotated[SecretStr, Field(min_length=8)] | None = None
     secret_key: Annotated[SecretStr, Field(min_length=32)] | None = None
+    otlp_forward_url: HttpUrl | None = None
+    otlp_forward_headers: Annotated[dict[str, SecretStr], NoDecode, BeforeValidator(_paired)] = {}
     allow_private: Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(_listed)] = []
     anomaly_scan_minutes: Annotated[float, Field(ge=0, le=24 * 60)] = 15
     task_retention_days: Annotated[float, Field(gt=0, le=36500)] = 7

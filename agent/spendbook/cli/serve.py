@@ -55,6 +55,10 @@ def serve(
     escalation_key: Annotated[
         str | None, setting("escalation-key", "The bearer key for that agent.", "KEY")
     ] = None,
+    otlp_forward_url: Annotated[
+        str | None,
+        setting("otlp-forward-url", "A collector's /v1/traces, to copy events to.", "URL"),
+    ] = None,
     allow_private: AllowPrivate = None,
     anomaly_scan_minutes: Annotated[
         float | None,
@@ -79,6 +83,7 @@ def serve(
         operator_id=operator_id,
         escalation_url=escalation_url,
         escalation_key=escalation_key,
+        otlp_forward_url=otlp_forward_url,
         allow_private=allow_private,
         anomaly_scan_minutes=anomaly_scan_minutes,
         task_retention_days=task_retention_days,

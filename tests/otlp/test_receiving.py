@@ -1,0 +1,112 @@
+import gzip
+import json
+
+import pytest
+from google.rpc.status_pb2 import Status
+
+from spendbook.otlp.bodies import UNPACKED_BYTES_MAX
+from tests.otlp.spans import CHAT, chat, export, post, send, span
+from tests.rules.shorthand import costs_by, pick, total
+from tests.support.keys import key_for
+
+
+def test_an_agent_span_counts_its_excess_and_names_its_calls(server, org):
+    named = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "planner"}
+    agent = span(CHAT | named | {"gen_ai.usage.input_tokens": 300})
+    send(server, export(f"{org}/alone", agent))
+    assert total(server.admin, org_id=org)["tokens"] == 300
+
+    for one in (chat(100, agent), agent, chat(200, agent)):
+        send(server, export(f"{org}/family", one))
+    family = {"org_id": f"{org}/family"}
+    assert total(server.admin, **family)["tokens"] == 300
+    assert costs_by(server.admin, "agent_id", **family) == {"planner": "0.00075"}
+    record = server.admin.track_record(agent_id="planner", **family)
+    assert record["telemetry"]["events"] == 3
+
+
+def test_a_span_draws_on_the_reservation_above_it(server, org):
+    held = server.admin.reserve(org_id=org, cost_usd=1)["reservation_id"]
+    run = span({"spendbook.reservation_id": held, "spendbook.tag.team": "red"})
+    send(server, export(org, chat(1000, run)))
+    send(server, export(org, run))
+    assert server.admin.get_reservation(reservation_id=held)["spent"]["cost_usd"] == "0.0025"
+
+
+def test_a_bad_span_takes_no_other_with_it(server, org):
+    spans = chat(100), chat(-5), chat(7, trace_id=b"short"), chat(10, name="x" * 999 + "\0")
+    partial = send(server, export(org, *spans))
+    assert partial.rejected_spans == 2
+    assert "gen_ai.usage.input_tokens" in partial.error_message
+    assert total(server.admin, org_id=org)["tokens"] == 110
+
+
+def test_json_has_hex_ids_and_may_be_packed_and_chunked(server, org):
+    def one(trace_id):
+        tokens = {"key": "gen_ai.usage.input_tokens", "value": {"intValue": "100"}}
+        return {"traceId": trace_id, "spanId": "AB" * 8, "attributes": [tokens], "novel": 1}
+
+    document = {"resourceSpans": [{"scopeSpans": [{"spans": [one("CD" * 16), one("not hex")]}]}]}
+    body = iter([gzip.compress(json.dumps(document).encode())])
+    key, packed = key_for(server, "agent", org), {"Content-Encoding": "gzip"}
+    answer = post(server, body, "application/json; charset=utf-8", key, **packed).json()
+
+    assert answer["partialSuccess"]["rejectedSpans"] == "1"
+    [event] = server.admin.query(org_id=org)["events"]
+    assert pick(event, "trace_id", "span_id", "tokens") == ("cd" * 16, "ab" * 8, 100)
+
+
+def test_prompts_and_replies_are_not_stored(server, org):
+    said = dict.fromkeys(["gen_ai.input.messages", "output.value"], "the-launch-code")
+    one = span(CHAT | said, status={"code": 2, "message": "cannot say the-launch-code"})
+    send(server, export(org, one))
+    assert total(server.admin, org_id=org)["events"] == 1
+    for file in server.settings["data"].glob("ledger.db*"):
+        assert b"the-launch-code" not in file.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "status", "cause"),
+    [
+        (b"\xff\xff", {}, 400, "not an OTLP trace export"),
+        (b"x", {"Content-Encoding": "gzip"}, 400, "gzip"),
+        (b"", {"Content-Encoding": "br"}, 415, "gzip"),
+        (b"", {"media_type": "text/plain"}, 415, "Content-Type"),
+        (b"", {"key": "wrong"}, 401, "unknown"),
+        (b"[]", {"media_type": "application/json"}, 400, "object"),
+        (b'{"resourceSpans": 3}', {"media_type": "application/json"}, 400, "resourceSpans"),
+    ],
+)
+def test_a_bad_request_is_told_why(server, body, options, status, cause):
+    response = post(server, body, **options)
+    is_json = options.get("media_type") == "application/json"
+    message = response.json()["message"] if is_json else Status.FromString(response.content).message
+    assert response.status_code == status
+    assert cause in message
+
+
+def test_the_size_limit_holds_after_unpacking(server):
+    body = gzip.compress(bytes(UNPACKED_BYTES_MAX + 1), 1)
+    assert post(server, body, **{"Content-Encoding": "gzip"}).status_code == 413
+
+
+def test_only_spenders_send_and_only_for_their_own(server, org):
+    assert post(server, b"", key=key_for(server, "viewer", org)).status_code == 403
+    key = key_for(server, "agent", org)
+    assert post(server, b"", key=key).status_code == 200
+    assert send(server, export("elsewhere", chat(1)), key=key).rejected_spans == 1
+
+
+def test_a_span_counts_once_across_a_crash_and_an_outage(new_server, postgres):
+    server = new_server(database=(url := postgres.create_database())).start()
+    first, second = export("acme", chat(100)), export("acme", chat(7))
+    send(server, first)
+    server.kill()
+    send(server.start(), first)
+    assert total(server.admin, org_id="acme")["tokens"] == 100
+
+    with postgres.refusing(url):
+        response = post(server, second.SerializeToString())
+    assert (response.status_code, response.headers["Retry-After"]) == (503, "1")
+    send(server, second)
+    assert total(server.admin, org_id="acme")["tokens"] == 107
