@@ -36,13 +36,19 @@ def exact_json(value: Any) -> str:
     if isinstance(value, dict):
         members = (f"{json.dumps(name)}:{exact_json(item)}" for name, item in value.items())
         return f"{{{','.join(members)}}}"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return f"[{','.join(map(exact_json, value))}]"
     return str(value) if isinstance(value, Decimal) else json.dumps(value)
 
 
 class Connection:
-    def __init__(self, url: str, key: str, pauses: Sequence[float] = RETRY_PAUSES_SECONDS) -> None:
+    def __init__(
+        self,
+        url: str,
+        key: str,
+        pauses: Sequence[float] = RETRY_PAUSES_SECONDS,
+        timeout_seconds: float = 120,
+    ) -> None:
         address = _address(url)
         if not (key and key.isascii() and key.isprintable()):
             raise KeyRefused("the key is empty or has characters that no key has")
@@ -53,14 +59,14 @@ class Connection:
         self._pauses = pauses
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {key.strip()}", "A2A-Version": "1.0"},
-            timeout=httpx.Timeout(120, connect=5),
+            timeout=httpx.Timeout(timeout_seconds, connect=min(5, timeout_seconds)),
             trust_env=address.host not in _THIS_MACHINE,  # A proxy has another localhost.
         )
 
     def close(self) -> None:
         self._http.close()
 
-    def call(self, op: str, fields: Mapping[str, Any]) -> Answer:
+    def call(self, op: str, fields: Mapping[str, Any], *, retry: bool = True) -> Answer:
         """A denial is an answer. Raises Refusal and CallFailed."""
         # The message id is the default request id, so every attempt is the same request.
         # It goes as text because a data part's numbers are doubles.
@@ -70,7 +76,7 @@ class Connection:
             "parts": [{"text": exact_json({**fields, "op": op})}],
         }
         body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
-        pauses = iter(self._pauses)
+        pauses = iter(self._pauses if retry else ())
         while True:
             try:
                 return self._attempt(body)

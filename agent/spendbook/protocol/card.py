@@ -40,7 +40,7 @@ def agent_card(profile: Profile, base_url: str) -> AgentCard:
         "capabilities": {
             "streaming": True,
             "pushNotifications": True,
-            "extensions": [operations_extension],
+            "extensions": [operations_extension, *profile.extensions],
         },
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "bearer"}}},
         "securityRequirements": [{"schemes": {"bearer": {}}}],

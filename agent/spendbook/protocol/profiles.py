@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from spendbook_skills.dispatch.service import Operation, Skill
 from spendbook_skills.operations import OPERATIONS
+from spendbook_skills.schemas.extensions import BUDGET_EXTENSION
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Profile:
     """The [&] type names that go in and out, for the operations that the capability defines."""
     accepts_from: Sequence[str]
     feeds_into: Sequence[str]
+    extensions: Sequence[dict[str, str]] = ()
 
     @property
     def skills(self) -> list[Skill]:
@@ -44,4 +46,14 @@ TELEMETRY_AGENT = Profile(
         "telemetry_event",
     ),
     feeds_into=("&govern.escalation", "output"),
+    extensions=[
+        {
+            "uri": BUDGET_EXTENSION,
+            "description": (
+                "Passes budget to a sub-agent. Reserve with it among the grantees, and send it "
+                'metadata with {"reservation_id": ...} under this URI. It gives that id as the '
+                "parent_reservation_id of its own reservations, at the ledger that it knows."
+            ),
+        }
+    ],
 )

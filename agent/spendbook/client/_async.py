@@ -1,0 +1,86 @@
+"""The client for asyncio. It takes the sync client's steps in threads, and waits on the loop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any, Self, Unpack
+
+import httpx2
+
+from spendbook.client._base import BaseClient, BaseHold
+from spendbook.client._claims import Claim
+from spendbook.client._fields import Plan, Settlement
+from spendbook.client._guard import AsyncGuardedClient
+from spendbook.client._metering import OUTPUT_TOKENS_ASSUMED, Guard
+from spendbook.client._threads import to_the_end
+
+
+class AsyncHold(BaseHold):
+    async def commit(self, **spent: Unpack[Settlement]) -> None:
+        """Say what was really spent. If the ledger cannot be reached, this waits in the spool."""
+        await to_the_end(self._claim.commit, spent)
+
+    async def release(self) -> None:
+        """Give back what is still held."""
+        await to_the_end(self._claim.release)
+
+
+class AsyncSpendbook(BaseClient):
+    """As `Spendbook`. `emit` and `within` wait for nothing, and are not awaited."""
+
+    @asynccontextmanager
+    async def reserve(self, **plan: Unpack[Plan]) -> AsyncIterator[AsyncHold]:
+        """For `async with`, or to decorate a coroutine function."""
+        claim = self._claim(plan)
+        await _obtain(claim)
+        try:
+            with self._holding(claim):
+                yield AsyncHold(claim, self._url)
+        except BaseException:
+            if not claim.is_settled:
+                await to_the_end(claim.release)
+            raise
+        if not claim.is_settled:
+            await to_the_end(claim.commit, {})
+
+    @property
+    def hold(self) -> AsyncHold:
+        return AsyncHold(self._current_claim(), self._url)
+
+    def guard(
+        self,
+        *,
+        output_tokens: int = OUTPUT_TOKENS_ASSUMED,
+        http: Mapping[str, Any] | None = None,
+        **plan: Unpack[Plan],
+    ) -> httpx2.AsyncClient:
+        """An `http_client` for `AsyncOpenAI` or `AsyncAnthropic`."""
+        guard = Guard(self._claim, self._event, plan, output_tokens)
+        return AsyncGuardedClient(guard, _obtain, http)
+
+    async def call(self, op: str, /, **fields: Any) -> dict[str, Any]:
+        return (await to_the_end(self._keeper.connection.call, op, fields)).data
+
+    async def flush(self) -> None:
+        await to_the_end(self._keeper.flush)
+
+    async def aclose(self) -> None:
+        await to_the_end(self._keeper.close)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+
+async def _obtain(claim: Claim, last_words: Mapping[str, Any] | None = None) -> None:
+    try:
+        await to_the_end(claim.ask)
+        while (seconds := claim.pause()) is not None:
+            await asyncio.sleep(seconds)
+            await to_the_end(claim.ask_again)
+        await to_the_end(claim.open, last_words)
+    except BaseException:
+        await to_the_end(claim.release)
+        raise

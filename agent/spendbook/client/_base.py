@@ -1,0 +1,207 @@
+"""What the sync and async clients share: all that needs no waiting."""
+
+import hashlib
+import os
+import secrets
+import threading
+import time
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+from opentelemetry import trace
+from platformdirs import user_state_path
+
+from spendbook.client import _fields
+from spendbook.client._claims import Claim
+from spendbook.client._errors import KeyRefused
+from spendbook.client._keeper import Keeper
+from spendbook.client._rpc import Connection
+from spendbook_skills.schemas.base import parse
+from spendbook_skills.schemas.errors import invalid
+from spendbook_skills.schemas.events import Event
+from spendbook_skills.schemas.extensions import BUDGET_EXTENSION
+from spendbook_skills.schemas.reservations import ReserveRequest
+
+_UNNAMED_AGENT = "unnamed"
+_PASSED_DOWN = ("org_id", "agent_id", "goal_id", "task_id", "trace_id", "billing_account")
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """A `with` block whose reservation the spend inside it draws on."""
+
+    account: str
+    reservation_id: str | None
+    claim: Claim | None
+    """None for a reservation that another agent passed down."""
+
+
+_scopes: ContextVar[tuple[_Scope, ...]] = ContextVar("spendbook_scopes", default=())
+
+
+class BaseHold:
+    def __init__(self, claim: Claim, url: str) -> None:
+        self._claim = claim
+        self._url = url
+
+    @property
+    def reservation_id(self) -> str | None:
+        """None only when the ledger could not be reached and the client fails open."""
+        return self._claim.reservation_id
+
+    @property
+    def reservation(self) -> dict[str, Any]:
+        """The ledger's last answer, with `reserved`, `spent` and `remaining`."""
+        return self._claim.reservation
+
+    def metadata(self) -> dict[str, Any]:
+        """For an A2A message to one of the `grantees`, which reads it with `within`."""
+        self._claim.share()
+        passed = {"reservation_id": self.reservation_id, "ledger": self._url}
+        return {BUDGET_EXTENSION: passed} if self.reservation_id else {}
+
+
+class BaseClient:
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        fail_open: bool = False,
+        timeout_seconds: float = 10,
+        spool: str | os.PathLike[str] | None = None,
+        spool_records_max: int = 100_000,
+        **subject: Unpack[_fields.Subject],
+    ) -> None:
+        """`subject` is the default for every reservation and event.
+
+        `url`, `key` and `spool` default to SPENDBOOK_URL, SPENDBOOK_KEY and SPENDBOOK_SPOOL.
+        """
+        self._url = url or os.environ.get("SPENDBOOK_URL") or "http://127.0.0.1:8700"
+        self._key = os.environ.get("SPENDBOOK_KEY", "") if key is None else key
+        if not self._key:
+            raise KeyRefused("give a key, or set SPENDBOOK_KEY")
+        parse(ReserveRequest, subject)
+        self._subject = subject
+        self._fail_open = fail_open
+        self._timeout_seconds = timeout_seconds
+        # One key's spend must never go out under another's.
+        both = f"{self._url.rstrip('/')} {self._key.strip()}"
+        self._account = hashlib.sha256(both.encode()).hexdigest()[:24]
+        root = spool or os.environ.get("SPENDBOOK_SPOOL") or user_state_path("spendbook")
+        self._spool = Path(root) / self._account, spool_records_max
+        self._keepers = {os.getpid(): self._new_keeper()}
+        self._forked = threading.Lock()
+
+    def emit(self, **event: Unpack[_fields.Event]) -> None:
+        """Record an event in the background. Inside a hold, it draws on that.
+
+        Raises Refusal if the event is malformed, and SpoolFull.
+        """
+        whole = self._event(event)
+        parse(Event, whole)
+        self._keeper.spool.require_room()
+        if scope := self._scope():
+            whole = given(reservation_id=scope.reservation_id) | whole
+            if scope.claim:
+                scope.claim.note_event()
+        self._keeper.spool.put(secrets.token_hex(16), "event", whole)
+
+    @contextmanager
+    def within(self, metadata: Any) -> Iterator[None]:
+        """Draw on the reservation in an A2A message's metadata, if it has one.
+
+        Only its id is read: the ledger that it names is never called.
+        """
+        if not metadata or BUDGET_EXTENSION not in metadata:
+            yield
+            return
+        try:
+            reservation_id = metadata[BUDGET_EXTENSION]["reservation_id"]
+        except (LookupError, TypeError, ValueError):
+            reservation_id = None
+        if not isinstance(reservation_id, str):
+            raise invalid("metadata", f"{BUDGET_EXTENSION} has no reservation_id")
+        with _entered(_Scope(self._account, reservation_id, None)):
+            yield
+
+    @property
+    def _keeper(self) -> Keeper:
+        if (pid := os.getpid()) not in self._keepers:
+            with self._forked:
+                self._keepers[pid] = self._keepers.get(pid) or self._new_keeper()
+        return self._keepers[pid]
+
+    def _new_keeper(self) -> Keeper:
+        connection = Connection(self._url, self._key, timeout_seconds=self._timeout_seconds)
+        keeper = Keeper(connection, *self._spool)
+        weakref.finalize(self, keeper.retire)
+        return keeper
+
+    def _scope(self) -> _Scope | None:
+        return next((one for one in reversed(_scopes.get()) if one.account == self._account), None)
+
+    def _current_claim(self) -> Claim:
+        if (scope := self._scope()) and scope.claim:
+            return scope.claim
+        raise LookupError("this code runs under no hold of this client")
+
+    def _claim(self, plan: Mapping[str, Any]) -> Claim:
+        inherited: dict[str, Any] = {}
+        if scope := self._scope():
+            inherited = given(parent_reservation_id=scope.reservation_id)
+            if scope.claim:
+                scope.claim.share()
+                inherited |= _subject_of(scope.claim.plan)
+        whole = given(trace_id=current_span()[0]) | self._subject | inherited | given(**plan)
+        return Claim(self._keeper, whole, fail_open=self._fail_open)
+
+    def _holding(self, claim: Claim) -> AbstractContextManager[None]:
+        above = claim.plan.get("parent_reservation_id")
+        return _entered(_Scope(self._account, claim.reservation_id or above, claim))
+
+    def _event(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Complete now, so that it is the same event however often it is sent."""
+        scope, (trace_id, span_id) = self._scope(), current_span()
+        whole = {
+            "trace_id": trace_id or secrets.token_hex(16),
+            "span_id": secrets.token_hex(8),
+            "timestamp_ms": time.time_ns() // 1_000_000,
+            **self._subject,
+            **(_subject_of(scope.claim.plan) if scope and scope.claim else {}),
+            **given(**fields),
+        }
+        if whole["trace_id"] == trace_id:
+            whole.setdefault("parent_span_id", span_id)
+        if "agent_id" not in whole:
+            whole |= {"agent_id": _UNNAMED_AGENT, "inherit_agent": True}
+        return whole
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def current_span() -> tuple[str | None, str | None]:
+    """The ids of the OpenTelemetry trace and span that this code runs in."""
+    span = trace.get_current_span().get_span_context()
+    return (f"{span.trace_id:032x}", f"{span.span_id:016x}") if span.is_valid else (None, None)
+
+
+def _subject_of(plan: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: plan[name] for name in _PASSED_DOWN if name in plan}
+
+
+@contextmanager
+def _entered(scope: _Scope) -> Iterator[None]:
+    outer = _scopes.get()
+    _scopes.set((*outer, scope))
+    try:
+        yield
+    finally:
+        _scopes.set(outer)  # Not `reset`, which fails if a generator ends in another context.

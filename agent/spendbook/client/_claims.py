@@ -1,0 +1,139 @@
+"""One reservation, from asking to settling. Both clients and both guards take these steps."""
+
+import logging
+import math
+import time
+import uuid
+import weakref
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from spendbook.client._errors import BudgetExceeded, CallFailed, Unreachable
+from spendbook.client._keeper import Keeper
+from spendbook.client._rpc import Answer
+from spendbook_skills.schemas.base import parse
+from spendbook_skills.schemas.reservations import CommitRequest, ReserveRequest
+
+_LONGEST_PAUSE_SECONDS = 2
+
+logger = logging.getLogger("spendbook")
+
+
+class Claim:
+    def __init__(self, keeper: Keeper, plan: Mapping[str, Any], *, fail_open: bool) -> None:
+        """Raises Refusal for a plan that the ledger would refuse."""
+        self._id = uuid.uuid4().hex
+        self.plan = {"request_id": uuid.uuid4().hex, **plan}
+        self._patience = self.plan.pop("wait_seconds", math.inf)
+        self._ttl_seconds = parse(ReserveRequest, self.plan).ttl_seconds
+        self._keeper = keeper
+        self._fail_open = fail_open
+        self._answer: Answer | None = None
+        self._asked_at = time.monotonic()
+        self._has_events = False
+        self._is_shared = False
+        self._is_open = False
+        self.is_settled = False
+
+    @property
+    def reservation(self) -> dict[str, Any]:
+        """Empty if the ledger could not be asked."""
+        return self._answer.data if self._answer else {}
+
+    @property
+    def reservation_id(self) -> str | None:
+        return self.reservation.get("reservation_id")
+
+    def ask(self) -> None:
+        self._keeper.spool.require_room()
+        try:
+            self._answer = self._keeper.connection.call("reserve", self.plan)
+        except Unreachable as error:
+            if not self._fail_open:
+                raise
+            logger.warning("Going ahead with no hold: %s", error)
+        if self._is_pending:
+            logger.warning("%s", self._answer and self._answer.summary)
+            asked, expires = (self.reservation[name] for name in ("created_at", "expires_at"))
+            longest = datetime.fromisoformat(expires) - datetime.fromisoformat(asked)
+            self._patience = min(self._patience, longest.total_seconds() + 60)
+
+    def pause(self) -> float | None:
+        """How long to wait before `ask_again`; None when there is nothing more to wait for."""
+        waited = time.monotonic() - self._asked_at
+        if not self._is_pending or waited >= self._patience:
+            return None
+        return float(min(0.1 + waited / 10, _LONGEST_PAUSE_SECONDS, self._patience - waited))
+
+    def ask_again(self) -> None:
+        """The same request gives its reservation as that stands now."""
+        with suppress(Unreachable):  # A person's decision outlasts a restart of the ledger.
+            self._answer = self._keeper.connection.call("reserve", self.plan, retry=False)
+
+    def open(self, last_words: Mapping[str, Any] | None = None) -> None:
+        """Begin to spend, or raise BudgetExceeded. `last_words` are committed after a crash."""
+        if self._answer and self.reservation["state"] != "held":
+            raise BudgetExceeded(self.reservation, self._answer.summary)
+        self._keeper.spool.put(self._id, "open", self._settlement("commit", last_words or {}))
+        self._is_open = True
+        self._finalizer = weakref.finalize(self, self._keeper.abandon, self._id)
+        self._finalizer.atexit = False
+        if self.reservation_id:
+            self._keeper.keep_alive(self._id, self.reservation_id, self._ttl_seconds)
+
+    def note_event(self) -> None:
+        self._has_events = True
+        if not self.reservation_id:  # The event counts on its own.
+            self.share()
+
+    def share(self) -> None:
+        """Others draw on it, so that if they spend nothing, nothing was spent."""
+        if not self._is_shared and not self.is_settled:
+            self._is_shared = True
+            self._keeper.spool.put(self._id, "open", self._settlement("commit", {}))
+
+    def commit(self, fields: Mapping[str, Any]) -> None:
+        parse(CommitRequest, {**fields, "reservation_id": "any"})
+        self._settle(self._settlement("commit", fields))
+
+    def release(self) -> None:
+        if self.reservation_id and (self._is_pending or self.reservation["state"] == "held"):
+            self._settle(self._settlement("release", {}))
+        elif self._is_open:
+            self._close()
+            self._keeper.spool.remove([self._id])
+
+    @property
+    def _is_pending(self) -> bool:
+        return self.reservation.get("state") == "pending_approval"
+
+    def _settlement(self, op: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+        if op == "commit" and self._is_shared and not fields.keys() & {"cost_usd", "usage"}:
+            fields = {"cost_usd": 0, **fields}  # What lies beneath it counts all the same.
+        held = (
+            {"reservation_id": self.reservation_id} if self.reservation_id else {"plan": self.plan}
+        )
+        return {"op": op, "fields": dict(fields), **held}
+
+    def _settle(self, settlement: dict[str, Any]) -> None:
+        if self.is_settled:  # Of two commits the greater stands, so this is a request of its own.
+            self._id = uuid.uuid4().hex
+        self._keeper.spool.put(self._id, "open", settlement)
+        self._close()
+        try:
+            if self._has_events:  # Before them, the commit would count the hold as an estimate.
+                self._keeper.delivery.send_events()
+            if settled := self._keeper.delivery.send_settlement(self._id, settlement):
+                self._answer = Answer(settled, "")
+        except BaseException as error:
+            self._keeper.abandon(self._id)
+            if not isinstance(error, CallFailed):
+                raise
+
+    def _close(self) -> None:
+        self.is_settled = True
+        self._keeper.let_go(self._id)
+        if self._is_open:
+            self._finalizer.detach()

@@ -1,0 +1,70 @@
+"""The fields that the client's methods take. The operations' reference describes each."""
+
+from decimal import Decimal
+from typing import Any, Literal, TypedDict
+
+Usd = Decimal | str | float
+
+
+class Subject(TypedDict, total=False):
+    org_id: str
+    agent_id: str
+    goal_id: str
+    task_id: str
+    trace_id: str
+    capability: str
+    operation: str
+    provider: str
+    model: str
+    billing_account: str
+    tags: dict[str, str]
+
+
+class Usage(TypedDict, total=False):
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int
+    reasoning_tokens: int
+
+
+class Amounts(TypedDict, total=False):
+    cost_usd: Usd
+    tokens: int
+    compute_ms: int
+    usage: Usage
+    service_tier: str
+
+
+class Plan(Subject, Amounts, total=False):
+    ttl_seconds: float
+    parent_reservation_id: str
+    grantees: list[str]
+    confidence: float
+    escalate: bool
+    wait_seconds: float
+    """The longest wait for a person. Left out: until the ledger's own timeout."""
+
+
+class Settlement(Amounts, total=False):
+    usage_pointer: str
+    evidence_hash: str
+    context_pointer: str
+
+
+class Event(Subject, total=False):
+    span_id: str
+    parent_span_id: str
+    timestamp_ms: int
+    duration_ms: int
+    tokens_consumed: int
+    cost_usd_estimated: Usd
+    compute_ms: int
+    usage: Usage
+    service_tier: str
+    status: Literal["ok", "error"]
+    error_class: str
+    metadata: dict[str, Any]
+    reservation_id: str
+    response_id: str

@@ -1,0 +1,172 @@
+"""HTTP clients for the `openai` and `anthropic` SDKs that reserve before a call and commit after.
+
+The request goes from this process straight to the provider. The ledger hears only names and counts.
+"""
+
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import aclosing, closing, contextmanager
+from functools import cache
+from typing import Any
+
+import httpx2
+
+from spendbook.client._claims import Claim
+from spendbook.client._errors import BudgetExceeded, CallFailed
+from spendbook.client._metering import Guard, ModelCall
+from spendbook.client._threads import to_the_end
+from spendbook_skills.schemas.errors import Refusal
+
+Options = Mapping[str, Any]
+
+# As in the clients that the SDKs make for themselves.
+_USUAL = {
+    "timeout": httpx2.Timeout(600, connect=5),
+    "limits": httpx2.Limits(max_connections=1000, max_keepalive_connections=100),
+    "follow_redirects": True,
+}
+
+
+class GuardedClient(httpx2.Client):
+    def __init__(
+        self, guard: Guard, obtain: Callable[[Claim, Options], None], options: Options | None
+    ) -> None:
+        super().__init__(**{**_USUAL, **(options or {})})
+        self._guard = guard
+        self._obtain = obtain
+
+    def send(
+        self, request: httpx2.Request, *, stream: bool = False, **options: Any
+    ) -> httpx2.Response:
+        with _past_the_sdk():
+            if call := self._guard.call_in(request):
+                self._obtain(call.claim, call.last_words)
+        if call is None:
+            return super().send(request, stream=stream, **options)
+        call.begin()
+        try:
+            response = super().send(call.request, stream=True, **options)
+        except BaseException as error:
+            call.settle(error)
+            raise
+        if response.is_success:
+            response = _with_body(call, response, _Body(call, response))
+        else:
+            call.settle_refused(response)
+        if not stream:
+            with closing(response):
+                response.read()
+        return response
+
+
+class _Body(httpx2.SyncByteStream):
+    def __init__(self, call: ModelCall, response: httpx2.Response) -> None:
+        self._call = call
+        self._response = response
+        self._reply = call.hear(response)
+
+    def __iter__(self) -> Iterator[bytes]:
+        try:
+            yield from map(self._reply.feed, self._response.iter_bytes())
+            yield self._reply.end()
+        except Exception as error:
+            self._call.settle(error)
+            raise
+
+    def close(self) -> None:
+        try:
+            self._response.close()
+        finally:
+            self._call.settle()
+
+
+class AsyncGuardedClient(httpx2.AsyncClient):
+    def __init__(
+        self,
+        guard: Guard,
+        obtain: Callable[[Claim, Options], Awaitable[None]],
+        options: Options | None,
+    ) -> None:
+        super().__init__(**{**_USUAL, **(options or {})})
+        self._guard = guard
+        self._obtain = obtain
+
+    async def send(
+        self, request: httpx2.Request, *, stream: bool = False, **options: Any
+    ) -> httpx2.Response:
+        with _past_the_sdk():
+            if call := self._guard.call_in(request):
+                await self._obtain(call.claim, call.last_words)
+        if call is None:
+            return await super().send(request, stream=stream, **options)
+        call.begin()
+        try:
+            response = await super().send(call.request, stream=True, **options)
+        except BaseException as error:
+            await to_the_end(call.settle, error)
+            raise
+        if response.is_success:
+            response = _with_body(call, response, _AsyncBody(call, response))
+        else:
+            await to_the_end(call.settle_refused, response)
+        if not stream:
+            async with aclosing(response):
+                await response.aread()
+        return response
+
+
+class _AsyncBody(httpx2.AsyncByteStream):
+    def __init__(self, call: ModelCall, response: httpx2.Response) -> None:
+        self._call = call
+        self._response = response
+        self._reply = call.hear(response)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        try:
+            async for chunk in self._response.aiter_bytes():
+                yield self._reply.feed(chunk)
+            yield self._reply.end()
+        except Exception as error:
+            await to_the_end(self._call.settle, error)
+            raise
+
+    async def aclose(self) -> None:
+        try:
+            await self._response.aclose()
+        finally:
+            await to_the_end(self._call.settle)
+
+
+def _with_body(
+    call: ModelCall, response: httpx2.Response, body: _Body | _AsyncBody
+) -> httpx2.Response:
+    """The body is read decoded, and may lose a chunk."""
+    stale = (b"content-encoding", b"content-length")
+    copy = httpx2.Response(
+        response.status_code,
+        headers=[pair for pair in response.headers.raw if pair[0].lower() not in stale],
+        stream=body,
+        request=response.request,
+        extensions=response.extensions,
+        history=response.history,
+    )
+    copy.elapsed = call.elapsed  # To the headers. The SDKs' raw responses read it.
+    return copy
+
+
+@contextmanager
+def _past_the_sdk() -> Iterator[None]:
+    """`anthropic` retries, and then hides, any exception that is not one of its own."""
+    try:
+        yield
+    except (BudgetExceeded, CallFailed, Refusal) as error:
+        if anthropic := sys.modules.get("anthropic"):
+            ours: Any = type(error)
+            error.__class__ = _also(ours, anthropic.AnthropicError)
+        raise
+
+
+@cache
+def _also(ours: type[Exception], theirs: type[Exception]) -> Any:
+    members = {"__module__": ours.__module__, "__reduce__": lambda error: (ours, error.args)}
+    return type(ours.__name__, (ours, theirs), members)

@@ -1,0 +1,124 @@
+"""A client's background work: it keeps holds alive and empties the spool."""
+
+import atexit
+import logging
+import os
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from spendbook.client._delivery import Delivery
+from spendbook.client._errors import CallFailed
+from spendbook.client._rpc import Connection
+from spendbook.client._spool import Spool
+from spendbook_skills.schemas.errors import Refusal
+
+_DELIVERY_SECONDS = 0.5
+_DELIVERIES_PER_ADOPTION = 20
+_RENEWAL_SECONDS = 0.1
+
+logger = logging.getLogger("spendbook")
+
+
+@dataclass
+class _Lease:
+    reservation_id: str
+    ttl_seconds: float
+    renewed_at: float
+
+
+class Keeper:
+    """Belongs to the process that made it: a forked child has neither its threads nor its lock."""
+
+    def __init__(self, connection: Connection, folder: Path, records_max: int) -> None:
+        self.pid = os.getpid()
+        self.connection = connection
+        self.spool = Spool(folder, records_max)
+        self.delivery = Delivery(connection, self.spool)
+        self._leases: dict[str, _Lease] = {}
+        self._abandoned: deque[str] = deque()
+        self._closing = threading.Event()
+        self._is_failing = self._is_retired = False
+        self.spool.adopt_orphans()
+        # Two threads, so that a long backlog lets no hold expire.
+        self._threads = [
+            threading.Thread(target=work, name="spendbook", daemon=True)
+            for work in (self._deliver, self._renew)
+        ]
+        for thread in self._threads:
+            thread.start()
+        atexit.register(self.close)
+
+    def keep_alive(self, id: str, reservation_id: str, ttl_seconds: float) -> None:
+        self._leases[id] = _Lease(reservation_id, ttl_seconds, time.monotonic())
+
+    def let_go(self, id: str) -> None:
+        self._leases.pop(id, None)
+
+    def abandon(self, id: str) -> None:
+        """For a hold that nobody will settle. The garbage collector calls it: take no lock."""
+        self.let_go(id)
+        self._abandoned.append(id)
+
+    def retire(self) -> None:
+        """As `abandon`, for a client that nobody closed."""
+        self._is_retired = True
+
+    def flush(self) -> None:
+        """Raises CallFailed."""
+        while self._abandoned:
+            with suppress(IndexError):
+                self.spool.abandon(self._abandoned.popleft())
+        self.delivery.send_all()
+
+    def close(self) -> None:
+        if self._closing.is_set() or self.pid != os.getpid():
+            return
+        atexit.unregister(self.close)
+        self._closing.set()
+        for thread in set(self._threads) - {threading.current_thread()}:
+            thread.join()
+        self._try_to_flush()
+        self.spool.close()
+        self.connection.close()
+
+    def _deliver(self) -> None:
+        for turn in count(1):
+            self._try_to_flush()
+            if self._is_retired:
+                self.close()
+            if self._closing.wait(_DELIVERY_SECONDS):
+                return
+            if turn % _DELIVERIES_PER_ADOPTION == 0:
+                self.spool.adopt_orphans()
+
+    def _try_to_flush(self) -> None:
+        try:
+            self.flush()
+        except Exception as error:  # Such as a full disk. The thread must outlive it.
+            if not self._is_failing:
+                logger.warning("Spend waits in the spool: %s", error)
+            self._is_failing = True
+        else:
+            self._is_failing = False
+
+    def _renew(self) -> None:
+        while not self._closing.wait(_RENEWAL_SECONDS):
+            for id, lease in list(self._leases.items()):
+                if time.monotonic() - lease.renewed_at > lease.ttl_seconds / 3:
+                    with suppress(CallFailed, Refusal):
+                        self._extend(id, lease)
+
+    def _extend(self, id: str, lease: _Lease) -> None:
+        fields = {"reservation_id": lease.reservation_id, "ttl_seconds": lease.ttl_seconds}
+        asked_at = time.monotonic()
+        state = self.connection.call("extend", fields, retry=False).data["state"]
+        lease.renewed_at = asked_at
+        if state != "held" and self._leases.pop(id, None):
+            logger.warning(
+                "Reservation %s is %s; its spend still counts", lease.reservation_id, state
+            )

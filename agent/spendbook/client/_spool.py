@@ -1,0 +1,102 @@
+"""What the ledger has yet to acknowledge, kept on disk.
+
+Each client has a file of its own, locked while its process lives. So a file that can be opened
+belongs to a process that is gone, and whoever opens it takes over its records.
+"""
+
+import json
+import sqlite3
+import threading
+import uuid
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal
+
+from spendbook.client._errors import SpoolFull
+from spendbook.client._rpc import exact_json
+
+Kind = Literal["event", "settlement", "open"]
+"""An `open` record is the settlement that its hold gets if the process dies."""
+Record = tuple[str, dict[str, Any]]
+
+_PUT = "INSERT OR REPLACE INTO records VALUES (?, ?, ?)"
+
+
+def _locked(path: Path, mode: str, wait_seconds: float) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        f"{path.as_uri()}?mode={mode}",
+        wait_seconds,
+        isolation_level=None,
+        check_same_thread=False,
+        uri=True,
+    )
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return connection
+
+
+class Spool:
+    def __init__(self, folder: Path, records_max: int) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._path = folder.resolve() / f"{uuid.uuid4().hex}.db"
+        self._records_max = records_max
+        self._lock = threading.Lock()
+        self._file = _locked(self._path, "rwc", 10)
+        self._file.execute("PRAGMA journal_mode = WAL")
+        self._file.execute("CREATE TABLE records (id TEXT PRIMARY KEY, kind TEXT, content TEXT)")
+        self._ids: set[str] = set()
+
+    def require_room(self) -> None:
+        if len(self._ids) >= self._records_max:
+            raise SpoolFull(
+                f"{len(self._ids):,} records wait in {self._path.parent} for the ledger"
+            )
+
+    def put(self, id: str, kind: Kind, content: dict[str, Any]) -> None:
+        """Replaces the record with this id. Events outlive a crash; the rest a power cut too."""
+        with self._lock:
+            self._file.execute(f"PRAGMA synchronous = {'NORMAL' if kind == 'event' else 'FULL'}")
+            self._file.execute(_PUT, (id, kind, exact_json(content)))
+            self._ids.add(id)
+
+    def abandon(self, id: str) -> None:
+        with self._lock:
+            self._file.execute("UPDATE records SET kind = 'settlement' WHERE id = ?", (id,))
+
+    def oldest(self, kind: Kind, most: int) -> list[Record]:
+        query = "SELECT id, content FROM records WHERE kind = ? ORDER BY rowid LIMIT ?"
+        with self._lock:
+            rows = self._file.execute(query, (kind, most)).fetchall()
+        return [(id, json.loads(content, parse_float=Decimal)) for id, content in rows]
+
+    def remove(self, ids: Iterable[str]) -> None:
+        gone = [(id,) for id in ids]
+        with self._lock, self._file:
+            # A record that comes back after a power cut is only a duplicate.
+            self._file.execute("PRAGMA synchronous = NORMAL")
+            self._file.execute("BEGIN")
+            self._file.executemany("DELETE FROM records WHERE id = ?", gone)
+            self._ids.difference_update(id for (id,) in gone)
+
+    def adopt_orphans(self) -> None:
+        for path in sorted(set(self._path.parent.glob("*.db")) - {self._path}):
+            # Its owner lives, has yet to make its table, or another client was quicker.
+            with suppress(sqlite3.OperationalError):
+                with closing(_locked(path, "rw", 0)) as orphan:
+                    self._take_over(orphan.execute("SELECT * FROM records ORDER BY rowid"))
+                path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        with self._lock:
+            self._file.close()
+        if not self._ids:
+            self._path.unlink(missing_ok=True)
+
+    def _take_over(self, records: Iterable[tuple[str, Kind, str]]) -> None:
+        rows = [(id, "settlement" if kind == "open" else kind, text) for id, kind, text in records]
+        with self._lock, self._file:
+            self._file.execute("PRAGMA synchronous = FULL")
+            self._file.execute("BEGIN")
+            self._file.executemany(_PUT, rows)
+            self._ids.update(id for id, _, _ in rows)

@@ -1,0 +1,134 @@
+"""The client for code that blocks."""
+
+import inspect
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial, wraps
+from typing import Any, ParamSpec, Self, TypeVar, Unpack
+
+import httpx2
+
+from spendbook.client._base import BaseClient, BaseHold
+from spendbook.client._claims import Claim
+from spendbook.client._fields import Plan, Settlement
+from spendbook.client._guard import GuardedClient
+from spendbook.client._metering import OUTPUT_TOKENS_ASSUMED, Guard
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Hold(BaseHold):
+    def commit(self, **spent: Unpack[Settlement]) -> None:
+        """Say what was really spent. If the ledger cannot be reached, this waits in the spool."""
+        self._claim.commit(spent)
+
+    def release(self) -> None:
+        """Give back what is still held."""
+        self._claim.release()
+
+
+class Reserving:
+    """A context manager for one hold, or a decorator that takes one for each call."""
+
+    def __init__(self, begin: Callable[[], AbstractContextManager[Hold]]) -> None:
+        self._begin = begin
+
+    def __enter__(self) -> Hold:
+        self._block = self._begin()
+        return self._block.__enter__()
+
+    def __exit__(self, *error: Any) -> None:
+        self._block.__exit__(*error)
+
+    def __call__(self, function: Callable[P, T]) -> Callable[P, T]:
+        runs_later = (
+            inspect.iscoroutinefunction,
+            inspect.isgeneratorfunction,
+            inspect.isasyncgenfunction,
+        )
+        if any(test(function) for test in runs_later):
+            raise TypeError(
+                "this would run after its hold ended; use a with block, or AsyncSpendbook"
+            )
+
+        @wraps(function)
+        def held(*arguments: P.args, **keywords: P.kwargs) -> T:
+            with self._begin():
+                return function(*arguments, **keywords)
+
+        return held
+
+
+class Spendbook(BaseClient):
+    """Safe to share between threads."""
+
+    def reserve(self, **plan: Unpack[Plan]) -> Reserving:
+        """Hold budget for a block or a function, or raise BudgetExceeded.
+
+        Unless the block settles the hold itself, its end commits it and an exception releases it.
+        """
+        return Reserving(partial(self._held, plan))
+
+    @property
+    def hold(self) -> Hold:
+        """The innermost hold that this code runs under, as in a decorated function."""
+        return Hold(self._current_claim(), self._url)
+
+    def guard(
+        self,
+        *,
+        output_tokens: int = OUTPUT_TOKENS_ASSUMED,
+        http: Mapping[str, Any] | None = None,
+        **plan: Unpack[Plan],
+    ) -> httpx2.Client:
+        """An `http_client` for `OpenAI` or `Anthropic` that reserves before each model call.
+
+        `output_tokens` is held for a call that sets no limit, and `http` goes to `httpx2.Client`.
+        """
+        return GuardedClient(Guard(self._claim, self._event, plan, output_tokens), _obtain, http)
+
+    def call(self, op: str, /, **fields: Any) -> dict[str, Any]:
+        """The result of any operation. Raises Refusal and CallFailed."""
+        return self._keeper.connection.call(op, fields).data
+
+    def flush(self) -> None:
+        """Deliver what waits in the spool, or raise CallFailed."""
+        self._keeper.flush()
+
+    def close(self) -> None:
+        """Try once more to deliver. This also happens when the program exits."""
+        self._keeper.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _held(self, plan: Plan) -> Iterator[Hold]:
+        claim = self._claim(plan)
+        _obtain(claim)
+        try:
+            with self._holding(claim):
+                yield Hold(claim, self._url)
+        except BaseException:
+            if not claim.is_settled:
+                claim.release()
+            raise
+        if not claim.is_settled:
+            claim.commit({})
+
+
+def _obtain(claim: Claim, last_words: Mapping[str, Any] | None = None) -> None:
+    try:
+        claim.ask()
+        while (seconds := claim.pause()) is not None:
+            time.sleep(seconds)
+            claim.ask_again()
+        claim.open(last_words)
+    except BaseException:
+        claim.release()
+        raise

@@ -1,0 +1,38 @@
+from contextlib import ExitStack
+
+import pytest
+
+from spendbook.client import Spendbook
+from tests.support.keys import new_caller
+from tests.support.provider import HERON, running_provider
+
+
+@pytest.fixture(autouse=True)
+def spool(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPENDBOOK_SPOOL", str(tmp_path / "spool"))
+    return tmp_path / "spool"
+
+
+@pytest.fixture
+def admin(server, org):
+    admin = new_caller(server, "admin", org)
+    admin.set_price(**HERON)
+    return admin
+
+
+@pytest.fixture
+def new_book(server, admin):
+    with ExitStack() as books:
+        usual = {"url": server.url, "key": admin.key}
+        yield lambda **options: books.enter_context(Spendbook(**usual | options))
+
+
+@pytest.fixture
+def book(new_book):
+    return new_book(agent_id="writer")
+
+
+@pytest.fixture
+def provider():
+    with running_provider() as running:
+        yield running
