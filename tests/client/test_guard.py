@@ -10,12 +10,10 @@ import anthropic
 import httpx2
 import openai
 import pytest
-from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from spendbook.client import AsyncSpendbook, BudgetExceeded, Refusal
 from spendbook.client._estimates import estimate
+from tests.otlp.spans import tracing_to
 from tests.rules.shorthand import balance, cap, pick, total
 from tests.support.postgres import free_port
 from tests.support.servers import environment, eventually
@@ -93,6 +91,20 @@ def test_a_stream_that_is_cut_keeps_its_estimate(ask, admin, provider, api):
     assert held["estimated"]
     assert pick(held["spent"], "cost_usd", "tokens") == pick(held["reserved"], "cost_usd", "tokens")
     assert pick(total(admin), "estimated_usd", "complete") == (held["spent"]["cost_usd"], False)
+
+
+def test_a_cut_stream_counts_the_input_that_it_reported_beyond_its_hold(book, admin, provider):
+    provider.stored_tokens = 150_000
+    with CALLS["messages"](sdk_for("messages", book, provider), stream=True) as stream:
+        next(stream)
+    assert Decimal(total(admin)["cost_usd"]) > Decimal("0.30")
+    assert not total(admin)["complete"]
+
+
+def test_a_program_that_stops_at_the_last_word_is_metered_exactly(book, admin, provider):
+    with CALLS["chat"](sdk_for("chat", book, provider), stream=True) as stream:
+        next(chunk for chunk in stream if chunk.choices[0].finish_reason)
+    assert spent(admin) == (provider.bill, provider.tokens, True)
 
 
 def test_a_stream_that_the_program_drops_keeps_its_estimate(book, admin, provider):
@@ -232,11 +244,7 @@ def test_a_call_in_flight_when_the_client_is_killed_is_committed_as_an_estimate(
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_call_that_is_guarded_and_traced_counts_once(book, server, admin, provider, stream):
-    tracing = TracerProvider()
-    exporter = OTLPSpanExporter(
-        f"{server.url}/v1/traces", headers={"Authorization": f"Bearer {admin.key}"}
-    )
-    tracing.add_span_processor(SimpleSpanProcessor(exporter))
+    tracing = tracing_to(server, admin.key)
     sdk = anthropic.Anthropic(
         base_url=provider.url,
         api_key=PROVIDER_KEY,

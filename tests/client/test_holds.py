@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Struct
+from opentelemetry import trace
 
 from spendbook.client import AsyncSpendbook, BudgetExceeded, Refusal
+from tests.otlp.spans import tracing_to
 from tests.rules.shorthand import balance, cap, cost, costs_by, pick, total
 from tests.support.keys import key_for
 from tests.support.servers import eventually
@@ -161,3 +163,25 @@ def test_the_client_imports_none_of_the_server():
     program = "import sys; from spendbook.client import *; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert not loaded & {"a2a", "sqlalchemy", "starlette", "spendbook_skills.ledger"}
+
+
+def test_a_mistaken_commit_does_not_release_what_was_spent(book, admin):
+    with pytest.raises(Refusal), book.reserve(cost_usd=1) as hold:
+        hold.commit(cost="0.25")
+    assert total(admin)["estimated_usd"] == "1.00"
+
+
+def test_spans_exported_from_a_block_draw_on_its_hold(book, server, admin, monkeypatch):
+    tracing = tracing_to(server, admin.key)
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: tracing)
+    call = {"gen_ai.request.model": "heron", "gen_ai.usage.input_tokens": 1000}
+    with book.reserve(cost_usd=1), tracing.get_tracer("app").start_span("chat", attributes=call):
+        pass
+    assert pick(total(admin), "cost_usd", "complete") == ("0.002", True)
+
+
+def test_a_shared_hold_still_stands_in_for_an_unknown_cost(book, admin):
+    with book.reserve(cost_usd=1) as budget:
+        budget.metadata()
+        book.emit(**STEP, model="dodo", tokens_consumed=10)
+    assert total(admin)["estimated_usd"] == "1.00"

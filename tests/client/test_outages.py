@@ -1,11 +1,14 @@
+import asyncio
 import subprocess
 import sys
+import threading
+import time
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from spendbook.client import SpoolFull, Unreachable, _rpc
+from spendbook.client import AsyncSpendbook, BudgetExceeded, SpoolFull, Unreachable, _rpc
 from tests.rules.shorthand import balance, cap, cost, pick, total
 from tests.support.servers import environment, eventually
 from tests.support.stand_ins import stand_in
@@ -18,6 +21,8 @@ def network(server, monkeypatch):
     """A proxy before the ledger, which can be down or lose the ledger's replies."""
 
     def relay(request):
+        network.requests += 1
+        network.flows.wait(60)
         if not network.is_down:
             headers = {name: request.headers[name] for name in ("Authorization", "A2A-Version")}
             reply = http.post(server.url + request.path, content=request.body, headers=headers)
@@ -27,8 +32,11 @@ def network(server, monkeypatch):
         request.close_connection = True
         return None
 
-    network = SimpleNamespace(is_down=False, replies_to_lose=0)
-    monkeypatch.setattr(_rpc, "time", SimpleNamespace(sleep=lambda _: None))
+    network = SimpleNamespace(is_down=False, replies_to_lose=0, requests=0, flows=threading.Event())
+    network.flows.set()
+    monkeypatch.setattr(
+        _rpc, "time", SimpleNamespace(sleep=lambda _: None, monotonic=time.monotonic)
+    )
     with httpx.Client() as http, stand_in(relay) as network.url:
         yield network
 
@@ -60,13 +68,34 @@ def test_spend_that_went_ahead_in_an_outage_is_recorded_past_the_cap(new_book, a
     with book.reserve(cost_usd=3) as hold:
         assert hold.reservation_id is None
         hold.commit(cost_usd=2)
-    with book.reserve(cost_usd=5):
-        book.emit(**STEP, cost_usd_estimated="0.50")
+    with book.reserve(cost_usd=5) as outer:
+        book.emit(**STEP, cost_usd_estimated="0.30")
+        with book.reserve(cost_usd=1) as inner:
+            inner.commit(cost_usd="0.20")
+        outer.commit(cost_usd="0.50")
     with book.reserve(cost_usd=4):
         pass
     network.is_down = False
-    eventually(lambda: cost(admin) == "6.50")
-    assert total(admin)["estimated_usd"] == "4.00"
+    book.flush()
+    assert pick(total(admin), "cost_usd", "estimated_usd") == ("6.50", "4.00")
+
+
+def test_caps_bind_again_inside_a_block_that_began_in_an_outage(new_book, admin, network):
+    book = new_book(url=network.url, fail_open=True)
+    network.is_down = True
+    with book.reserve(cost_usd=1):
+        network.is_down = False
+        book.flush()
+        with pytest.raises(BudgetExceeded, match="parent"), book.reserve(cost_usd=2):
+            pass
+
+
+def test_a_damaged_spool_file_is_set_aside(new_book, spool):
+    new_book()
+    [folder] = spool.iterdir()
+    (folder / "junk.db").write_bytes(b"not a database" * 100)
+    new_book()
+    assert (folder / "junk.db.damaged").exists()
 
 
 def test_what_was_not_delivered_goes_out_after_a_restart(new_book, admin, network, spool):
@@ -106,6 +135,9 @@ import os
 from spendbook.client import Spendbook
 book = Spendbook()
 with book.reserve(cost_usd=5) as hold:
+    if not os.fork():
+        raise SystemExit
+    os.wait()
     hold.commit(cost_usd=4)
 book.emit(**{STEP}, cost_usd_estimated=1)
 if os.fork():
@@ -115,3 +147,19 @@ book.emit(**{STEP}, cost_usd_estimated=0.25)
     env = environment(url=server.url, key=admin.key, spool=spool)
     subprocess.run([sys.executable, "-c", program], env=env, check=True, timeout=60)
     assert pick(total(admin), "cost_usd", "events") == ("5.50", 3)
+    assert not admin.list_reservations()["reservations"][0]["late"]
+
+
+def test_a_cancelled_task_does_not_wait_for_a_stalled_ledger(admin, network):
+    async def story():
+        async with AsyncSpendbook(network.url, admin.key, timeout_seconds=60) as book:
+            task = asyncio.create_task(book.reserve(cost_usd=1)(asyncio.sleep)(0))
+            await asyncio.to_thread(eventually, lambda: network.requests)
+            task.cancel()
+            await asyncio.wait([task])
+            assert admin.list_reservations()["reservations"] == []
+            network.flows.set()
+
+    network.flows.clear()
+    asyncio.run(story())
+    assert [one["state"] for one in admin.list_reservations()["reservations"]] == ["released"]

@@ -4,11 +4,14 @@ import itertools
 import time
 
 import httpx
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceRequest,
     ExportTraceServiceResponse,
 )
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from spendbook.otlp.exporting import key_values
 from tests.support.servers import ADMIN_KEY
@@ -54,3 +57,13 @@ def send(server, request, **options):
     """The partial success, which is empty if all went in."""
     response = post(server, request.SerializeToString(), **options).raise_for_status()
     return ExportTraceServiceResponse.FromString(response.content).partial_success
+
+
+def tracing_to(server, key):
+    """A real tracer provider, which exports each span as it ends."""
+    exporter = OTLPSpanExporter(
+        f"{server.url}/v1/traces", headers={"Authorization": f"Bearer {key}"}
+    )
+    tracing = TracerProvider()
+    tracing.add_span_processor(SimpleSpanProcessor(exporter))
+    return tracing

@@ -91,3 +91,8 @@ def test_an_emitters_cost_stands_unless_it_is_a_zero_for_unknown(attributes, cos
 )
 def test_the_agent(attributes, key_agent, agent):
     assert read({"service.name": "shop"} | attributes, key_agent)["agent_id"] == agent
+
+
+def test_zero_tokens_are_unknown_usage():
+    event = read(CHAT | under("gen_ai.usage", input_tokens=0, output_tokens=0, total_tokens=0))
+    assert not event.keys() & {"usage", "tokens_consumed", "cost_usd_estimated"}

@@ -8,7 +8,8 @@ from tests.support.servers import eventually
 from tests.support.stand_ins import stand_in
 
 
-def test_events_reach_the_collector_after_an_outage_and_a_crash(new_server):
+def test_events_reach_the_collector_after_an_outage_and_a_restart(new_server, server):
+    other_ledger = server
     taken, turned_away, collector_is_up = [], [], []
 
     def collect(request):
@@ -40,3 +41,5 @@ def test_events_reach_the_collector_after_an_outage_and_a_crash(new_server):
 
     assert post(server, taken[0]).status_code == 200  # As from a collector that also feeds us.
     assert total(server.admin)["events"] == 251
+    assert post(other_ledger, taken[-1]).status_code == 200
+    assert other_ledger.admin.query(trace_id=last.trace_id.hex())["events"]

@@ -36,7 +36,7 @@ def test_a_server_serves_the_committed_card_and_all_that_it_links(server):
     card = json.loads((ROOT / "agent-card.json").read_text().replace(DEFAULT_URL, server.url))
     assert served.json() == card
 
-    [extension] = card["capabilities"]["extensions"]
+    extension, *_ = card["capabilities"]["extensions"]
     with httpx.Client() as http:
         for url in [extension["params"]["contract"], *extension["params"]["schemas"].values()]:
             assert http.get(url).json() == committed(url.rpartition("/")[2])

@@ -98,3 +98,13 @@ def test_a_known_model_costs_its_list_price(admin):
 def test_only_an_admin_of_the_whole_book_sets_prices(desk):
     inner = desk.caller(org="acme/lab")
     assert refusal(inner, "set_price", model="heron", input_mtok=0)[0] == "forbidden"
+
+
+def test_an_embedding_that_names_no_provider_has_its_makers_price(admin):
+    spend(admin, model="text-embedding-3-small", usage=used(1_000_000))
+    assert cost(admin) == "0.02"
+
+
+def test_a_commit_may_name_the_model_of_its_usage(admin):
+    settled = admin.commit(reservation_id=hold(admin, 1), model="heron", usage=used(1000))
+    assert settled["spent"]["cost_usd"] == "0.002"

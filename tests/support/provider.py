@@ -21,6 +21,7 @@ class Provider:
         self.statuses = []
         """The next calls fail with these."""
         self.cuts_streams = False
+        self.stored_tokens = 0
         self.may_answer = threading.Event()
         self.may_answer.set()
         self._lock = threading.Lock()
@@ -28,7 +29,7 @@ class Provider:
     def handle(self, request):
         body, api = json.loads(request.body), request.path.rpartition("/")[2]
         said = body.get("input") or body["messages"][-1]["content"]
-        input, output = len(said) // 4, 0 if api == "embeddings" else OUTPUT
+        input, output = len(said) // 4 + self.stored_tokens, 0 if api == "embeddings" else OUTPUT
         cached = CACHED if output and input >= CACHED else 0
         with self._lock:
             self.requests.append(request)
@@ -48,7 +49,7 @@ class Provider:
 
     def _stream(self, request, events):
         request.begin(200, **{"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-        for one in events[:2] if self.cuts_streams else events:
+        for one in events[:1] if self.cuts_streams else events:
             name = f"event: {one['type']}\n" if "type" in one else ""
             text = f"{name}data: {one if one == '[DONE]' else json.dumps(one)}\n\n".encode()
             for piece in (text[:-1], text[-1:]):  # An event may end in another packet.
@@ -79,6 +80,7 @@ def _chat(named, input, cached, body):
     chunks = [
         named | {"choices": [{"index": 0, "delta": {"content": text}}]} for text in ("Hel", "lo")
     ]
+    chunks[-1]["choices"][0] |= last
     if (body.get("stream_options") or {}).get("include_usage"):
         chunks.append(named | {"choices": [], "usage": usage})
     return named | {"choices": [last | {"message": said}], "usage": usage}, [*chunks, "[DONE]"]

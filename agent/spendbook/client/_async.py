@@ -12,17 +12,17 @@ from spendbook.client._claims import Claim
 from spendbook.client._fields import Plan, Settlement
 from spendbook.client._guard import AsyncGuardedClient
 from spendbook.client._metering import OUTPUT_TOKENS_ASSUMED, Guard
-from spendbook.client._threads import to_the_end
+from spendbook.client._threads import in_thread, settling, taking
 
 
 class AsyncHold(BaseHold):
     async def commit(self, **spent: Unpack[Settlement]) -> None:
         """Say what was really spent. If the ledger cannot be reached, this waits in the spool."""
-        await to_the_end(self._claim.commit, spent)
+        await settling(self._claim, self._claim.commit, spent)
 
     async def release(self) -> None:
         """Give back what is still held."""
-        await to_the_end(self._claim.release)
+        await settling(self._claim, self._claim.release)
 
 
 class AsyncSpendbook(BaseClient):
@@ -37,11 +37,9 @@ class AsyncSpendbook(BaseClient):
             with self._holding(claim):
                 yield AsyncHold(claim, self._url)
         except BaseException:
-            if not claim.is_settled:
-                await to_the_end(claim.release)
+            await settling(claim, claim.release)
             raise
-        if not claim.is_settled:
-            await to_the_end(claim.commit, {})
+        await settling(claim, claim.end)
 
     @property
     def hold(self) -> AsyncHold:
@@ -59,13 +57,13 @@ class AsyncSpendbook(BaseClient):
         return AsyncGuardedClient(guard, _obtain, http)
 
     async def call(self, op: str, /, **fields: Any) -> dict[str, Any]:
-        return (await to_the_end(self._keeper.connection.call, op, fields)).data
+        return (await in_thread(lambda: self._keeper.connection.call(op, fields))).data
 
     async def flush(self) -> None:
-        await to_the_end(self._keeper.flush)
+        await in_thread(self._keeper.flush)
 
     async def aclose(self) -> None:
-        await to_the_end(self._keeper.close)
+        await in_thread(self._close)
 
     async def __aenter__(self) -> Self:
         return self
@@ -76,11 +74,11 @@ class AsyncSpendbook(BaseClient):
 
 async def _obtain(claim: Claim, last_words: Mapping[str, Any] | None = None) -> None:
     try:
-        await to_the_end(claim.ask)
+        await taking(claim, claim.ask)
         while (seconds := claim.pause()) is not None:
             await asyncio.sleep(seconds)
-            await to_the_end(claim.ask_again)
-        await to_the_end(claim.open, last_words)
+            await taking(claim, claim.ask_again)
+        await taking(claim, claim.open, last_words)
     except BaseException:
-        await to_the_end(claim.release)
+        await settling(claim, claim.release)
         raise

@@ -18,7 +18,7 @@ from platformdirs import user_state_path
 
 from spendbook.client import _fields
 from spendbook.client._claims import Claim
-from spendbook.client._errors import KeyRefused
+from spendbook.client._errors import CallFailed, KeyRefused
 from spendbook.client._keeper import Keeper
 from spendbook.client._rpc import Connection
 from spendbook_skills.schemas.base import parse
@@ -106,11 +106,13 @@ class BaseClient:
         whole = self._event(event)
         parse(Event, whole)
         self._keeper.spool.require_room()
-        if scope := self._scope():
-            whole = given(reservation_id=scope.reservation_id) | whole
-            if scope.claim:
-                scope.claim.note_event()
-        self._keeper.spool.put(secrets.token_hex(16), "event", whole)
+        under = None
+        if (scope := self._scope()) and scope.claim:
+            scope.claim.note_event()
+            under = scope.claim.name
+        elif scope:
+            under = {"reservation_id": scope.reservation_id}
+        self._keeper.spool.put(secrets.token_hex(16), "event", {"fields": whole, "under": under})
 
     @contextmanager
     def within(self, metadata: Any) -> Iterator[None]:
@@ -135,7 +137,13 @@ class BaseClient:
         if (pid := os.getpid()) not in self._keepers:
             with self._forked:
                 self._keepers[pid] = self._keepers.get(pid) or self._new_keeper()
+        if not self._keepers[pid].is_usable:
+            raise CallFailed("this client is closed")
         return self._keepers[pid]
+
+    def _close(self) -> None:
+        if keeper := self._keepers.get(os.getpid()):
+            keeper.close()
 
     def _new_keeper(self) -> Keeper:
         connection = Connection(self._url, self._key, timeout_seconds=self._timeout_seconds)
@@ -152,18 +160,17 @@ class BaseClient:
         raise LookupError("this code runs under no hold of this client")
 
     def _claim(self, plan: Mapping[str, Any]) -> Claim:
-        inherited: dict[str, Any] = {}
-        if scope := self._scope():
-            inherited = given(parent_reservation_id=scope.reservation_id)
-            if scope.claim:
-                scope.claim.share()
-                inherited |= _subject_of(scope.claim.plan)
+        scope = self._scope()
+        if parent := scope.claim if scope else None:
+            parent.share()
+            inherited = _subject_of(parent.plan)
+        else:
+            inherited = given(parent_reservation_id=scope and scope.reservation_id)
         whole = given(trace_id=current_span()[0]) | self._subject | inherited | given(**plan)
-        return Claim(self._keeper, whole, fail_open=self._fail_open)
+        return Claim(self._keeper, whole, parent, fail_open=self._fail_open)
 
     def _holding(self, claim: Claim) -> AbstractContextManager[None]:
-        above = claim.plan.get("parent_reservation_id")
-        return _entered(_Scope(self._account, claim.reservation_id or above, claim))
+        return _entered(_Scope(self._account, claim.reservation_id, claim))
 
     def _event(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Complete now, so that it is the same event however often it is sent."""
@@ -199,9 +206,12 @@ def _subject_of(plan: Mapping[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def _entered(scope: _Scope) -> Iterator[None]:
-    outer = _scopes.get()
-    _scopes.set((*outer, scope))
+    _scopes.set((*_scopes.get(), scope))
+    # So that spans exported from inside the block draw on its reservation too.
+    named = given(**{"spendbook.reservation_id": scope.reservation_id})
     try:
-        yield
+        with trace.get_tracer("spendbook").start_as_current_span("reservation", attributes=named):
+            yield
     finally:
-        _scopes.set(outer)  # Not `reset`, which fails if a generator ends in another context.
+        # Not `reset`: generators end their blocks out of order, and in other contexts.
+        _scopes.set(tuple(one for one in _scopes.get() if one is not scope))

@@ -6,14 +6,16 @@ import time
 import uuid
 import weakref
 from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from spendbook.client._errors import BudgetExceeded, CallFailed, Unreachable
-from spendbook.client._keeper import Keeper
+from spendbook.client._keeper import Keeper, is_collecting_garbage
 from spendbook.client._rpc import Answer
 from spendbook_skills.schemas.base import parse
+from spendbook_skills.schemas.errors import Refusal
 from spendbook_skills.schemas.reservations import CommitRequest, ReserveRequest
 
 _LONGEST_PAUSE_SECONDS = 2
@@ -22,13 +24,16 @@ logger = logging.getLogger("spendbook")
 
 
 class Claim:
-    def __init__(self, keeper: Keeper, plan: Mapping[str, Any], *, fail_open: bool) -> None:
+    def __init__(
+        self, keeper: Keeper, plan: Mapping[str, Any], parent: "Claim | None", *, fail_open: bool
+    ) -> None:
         """Raises Refusal for a plan that the ledger would refuse."""
         self._id = uuid.uuid4().hex
         self.plan = {"request_id": uuid.uuid4().hex, **plan}
         self._patience = self.plan.pop("wait_seconds", math.inf)
         self._ttl_seconds = parse(ReserveRequest, self.plan).ttl_seconds
-        self._keeper = keeper
+        self.keeper = keeper
+        self._parent = parent
         self._fail_open = fail_open
         self._answer: Answer | None = None
         self._asked_at = time.monotonic()
@@ -36,6 +41,7 @@ class Claim:
         self._is_shared = False
         self._is_open = False
         self.is_settled = False
+        self.last_step: Future[Any] | None = None
 
     @property
     def reservation(self) -> dict[str, Any]:
@@ -46,11 +52,21 @@ class Claim:
     def reservation_id(self) -> str | None:
         return self.reservation.get("reservation_id")
 
+    @property
+    def name(self) -> dict[str, Any]:
+        """For the spool. One that went ahead in an outage is asked for again on delivery."""
+        if self.reservation_id:
+            return {"reservation_id": self.reservation_id}
+        return {"plan": self.plan, "parent": self._parent and self._parent.name}
+
     def ask(self) -> None:
-        self._keeper.spool.require_room()
+        self.keeper.spool.require_room()
+        if self._fail_open and self.keeper.ledger_is_down:
+            return
         try:
-            self._answer = self._keeper.connection.call("reserve", self.plan)
+            self._answer = self._reserve()
         except Unreachable as error:
+            self.keeper.ledger_is_down = True
             if not self._fail_open:
                 raise
             logger.warning("Going ahead with no hold: %s", error)
@@ -70,70 +86,99 @@ class Claim:
     def ask_again(self) -> None:
         """The same request gives its reservation as that stands now."""
         with suppress(Unreachable):  # A person's decision outlasts a restart of the ledger.
-            self._answer = self._keeper.connection.call("reserve", self.plan, retry=False)
+            self._answer = self._reserve()
 
     def open(self, last_words: Mapping[str, Any] | None = None) -> None:
         """Begin to spend, or raise BudgetExceeded. `last_words` are committed after a crash."""
         if self._answer and self.reservation["state"] != "held":
             raise BudgetExceeded(self.reservation, self._answer.summary)
-        self._keeper.spool.put(self._id, "open", self._settlement("commit", last_words or {}))
+        self.keeper.spool.put(self._id, "open", self._settlement("commit", last_words or {}))
         self._is_open = True
-        self._finalizer = weakref.finalize(self, self._keeper.abandon, self._id)
+        self._finalizer = weakref.finalize(self, self.keeper.abandon, self._id)
         self._finalizer.atexit = False
-        if self.reservation_id:
-            self._keeper.keep_alive(self._id, self.reservation_id, self._ttl_seconds)
+        self._keep_alive()
 
     def note_event(self) -> None:
         self._has_events = True
-        if not self.reservation_id:  # The event counts on its own.
-            self.share()
 
     def share(self) -> None:
         """Others draw on it, so that if they spend nothing, nothing was spent."""
-        if not self._is_shared and not self.is_settled:
+        if not self._is_shared and not self.is_settled and self.keeper.is_usable:
             self._is_shared = True
-            self._keeper.spool.put(self._id, "open", self._settlement("commit", {}))
+            self.keeper.spool.put(self._id, "open", self._settlement("commit", {}))
 
     def commit(self, fields: Mapping[str, Any]) -> None:
-        parse(CommitRequest, {**fields, "reservation_id": "any"})
+        try:
+            parse(CommitRequest, {**fields, "reservation_id": "any"})
+        except Refusal:
+            self.end()  # Something was spent, so the error must not release the hold.
+            raise
         self._settle(self._settlement("commit", fields))
 
+    def end(self) -> None:
+        if not self.is_settled:
+            self._settle(self._settlement("commit", {}))
+            if self.reservation.get("estimated"):
+                logger.warning(
+                    "Nothing says yet what %s cost, so its hold counts", self.reservation_id
+                )
+
     def release(self) -> None:
+        if self.is_settled or not self.keeper.is_usable:
+            return
         if self.reservation_id and (self._is_pending or self.reservation["state"] == "held"):
             self._settle(self._settlement("release", {}))
         elif self._is_open:
             self._close()
-            self._keeper.spool.remove([self._id])
+            self.keeper.spool.remove([self._id])
 
     @property
     def _is_pending(self) -> bool:
         return self.reservation.get("state") == "pending_approval"
 
+    def _reserve(self) -> Answer:
+        plan, parent = self.plan, self._parent
+        if parent:
+            if not parent.reservation_id:  # It went ahead in an outage, which may be over.
+                parent._answer = parent._reserve()
+                parent._keep_alive()
+            plan = {"parent_reservation_id": parent.reservation_id, **plan}
+        return self.keeper.connection.call("reserve", plan)
+
+    def _keep_alive(self) -> None:
+        if self.reservation_id and not self.is_settled:
+            self.keeper.keep_alive(self._id, self.reservation_id, self._ttl_seconds)
+
     def _settlement(self, op: str, fields: Mapping[str, Any]) -> dict[str, Any]:
-        if op == "commit" and self._is_shared and not fields.keys() & {"cost_usd", "usage"}:
-            fields = {"cost_usd": 0, **fields}  # What lies beneath it counts all the same.
-        held = (
-            {"reservation_id": self.reservation_id} if self.reservation_id else {"plan": self.plan}
-        )
-        return {"op": op, "fields": dict(fields), **held}
+        itemized = {"itemized": True} if op == "commit" and self._is_shared else {}
+        return {"op": op, "fields": {**fields, **itemized}, "under": self.name}
 
     def _settle(self, settlement: dict[str, Any]) -> None:
+        if not self.keeper.is_usable:
+            return  # It stays open in the spool, for the parent process or the next client.
+        if self._is_open and not self.is_settled and is_collecting_garbage():
+            self._close()
+            self.keeper.abandon(self._id)
+            return
         if self.is_settled:  # Of two commits the greater stands, so this is a request of its own.
             self._id = uuid.uuid4().hex
-        self._keeper.spool.put(self._id, "open", settlement)
+        self.keeper.spool.put(self._id, "open", settlement)
         self._close()
+        if self.keeper.ledger_is_down:
+            self.keeper.abandon(self._id)
+            return
         try:
             if self._has_events:  # Before them, the commit would count the hold as an estimate.
-                self._keeper.delivery.send_events()
-            if settled := self._keeper.delivery.send_settlement(self._id, settlement):
+                self.keeper.delivery.send_events()
+            if settled := self.keeper.delivery.send_settlement(self._id, settlement):
                 self._answer = Answer(settled, "")
         except BaseException as error:
-            self._keeper.abandon(self._id)
+            self.keeper.abandon(self._id)
             if not isinstance(error, CallFailed):
                 raise
 
     def _close(self) -> None:
         self.is_settled = True
-        self._keeper.let_go(self._id)
+        self.keeper.let_go(self._id)
         if self._is_open:
             self._finalizer.detach()

@@ -2,6 +2,8 @@
 
 import logging
 import threading
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from spendbook.client._errors import CallFailed
@@ -33,16 +35,18 @@ class Delivery:
     def send_events(self) -> None:
         with self._one_at_a_time:
             while records := _fitting(self._spool.oldest("event", _EVENTS_PER_BATCH)):
-                self._emit([event for _, event in records])
+                events: list[dict[str, Any]] = []
+                for under, alike in groupby((one for _, one in records), itemgetter("under")):
+                    named = self._named(under)
+                    events += (named | one["fields"] for one in alike)
+                self._emit(events)
                 self._spool.remove(id for id, _ in records)
 
     def send_settlement(self, id: str, settlement: dict[str, Any]) -> dict[str, Any] | None:
         """The reservation as it then stands, unless the ledger refused the settlement."""
         fields, reservation = settlement["fields"], None
         try:
-            # Spend that went ahead in an outage is recorded whether or not it is granted now.
-            held = self._call("reserve", settlement["plan"]) if "plan" in settlement else settlement
-            named = {"reservation_id": held["reservation_id"], "request_id": id}
+            named = {"request_id": id, **self._named(settlement["under"])}
             reservation = self._call(settlement["op"], fields | named)
         except Refusal as refusal:
             logger.error("Spendbook refused %s: %s", exact_json(settlement), refusal)
@@ -50,6 +54,23 @@ class Delivery:
                 self._emit(fields["events"])
         self._spool.remove([id])
         return reservation
+
+    def _named(self, under: dict[str, Any] | None) -> dict[str, Any]:
+        """Spend that went ahead in an outage is recorded whether or not it is granted now."""
+        if under is None or "plan" not in under:
+            return under or {}
+        plan = under["plan"]
+        if above := self._named(under["parent"]):
+            plan = {"parent_reservation_id": above["reservation_id"], **plan}
+        try:
+            held = self._call("reserve", plan)
+        except Refusal:  # As for a model with no price, or a parent that now waits for a person.
+            plain = {k: v for k, v in plan.items() if k not in ("model", "parent_reservation_id")}
+            try:
+                held = self._call("reserve", plain | {"request_id": f"{plan['request_id']}+"})
+            except Refusal:
+                return {}
+        return {"reservation_id": held["reservation_id"]}
 
     def _emit(self, events: list[dict[str, Any]]) -> None:
         try:

@@ -48,6 +48,7 @@ class Plan(Subject, Amounts, total=False):
 
 
 class Settlement(Amounts, total=False):
+    model: str
     usage_pointer: str
     evidence_hash: str
     context_pointer: str

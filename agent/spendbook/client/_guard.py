@@ -5,7 +5,7 @@ The request goes from this process straight to the provider. The ledger hears on
 
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import aclosing, closing, contextmanager
+from contextlib import aclosing, closing, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -14,7 +14,7 @@ import httpx2
 from spendbook.client._claims import Claim
 from spendbook.client._errors import BudgetExceeded, CallFailed
 from spendbook.client._metering import Guard, ModelCall
-from spendbook.client._threads import to_the_end
+from spendbook.client._threads import settling
 from spendbook_skills.schemas.errors import Refusal
 
 Options = Mapping[str, Any]
@@ -64,10 +64,11 @@ class _Body(httpx2.SyncByteStream):
         self._call = call
         self._response = response
         self._reply = call.hear(response)
+        self._chunks = response.iter_bytes()
 
     def __iter__(self) -> Iterator[bytes]:
         try:
-            yield from map(self._reply.feed, self._response.iter_bytes())
+            yield from map(self._reply.feed, self._chunks)
             yield self._reply.end()
         except Exception as error:
             self._call.settle(error)
@@ -75,6 +76,9 @@ class _Body(httpx2.SyncByteStream):
 
     def close(self) -> None:
         try:
+            with suppress(httpx2.HTTPError):
+                while self._reply.usage_is_next and (chunk := next(self._chunks, None)):
+                    self._reply.feed(chunk)
             self._response.close()
         finally:
             self._call.settle()
@@ -103,12 +107,12 @@ class AsyncGuardedClient(httpx2.AsyncClient):
         try:
             response = await super().send(call.request, stream=True, **options)
         except BaseException as error:
-            await to_the_end(call.settle, error)
+            await settling(call.claim, call.settle, error)
             raise
         if response.is_success:
             response = _with_body(call, response, _AsyncBody(call, response))
         else:
-            await to_the_end(call.settle_refused, response)
+            await settling(call.claim, call.settle_refused, response)
         if not stream:
             async with aclosing(response):
                 await response.aread()
@@ -120,21 +124,25 @@ class _AsyncBody(httpx2.AsyncByteStream):
         self._call = call
         self._response = response
         self._reply = call.hear(response)
+        self._chunks = response.aiter_bytes()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         try:
-            async for chunk in self._response.aiter_bytes():
+            async for chunk in self._chunks:
                 yield self._reply.feed(chunk)
             yield self._reply.end()
         except Exception as error:
-            await to_the_end(self._call.settle, error)
+            await settling(self._call.claim, self._call.settle, error)
             raise
 
     async def aclose(self) -> None:
         try:
+            with suppress(httpx2.HTTPError):
+                while self._reply.usage_is_next and (chunk := await anext(self._chunks, None)):
+                    self._reply.feed(chunk)
             await self._response.aclose()
         finally:
-            await to_the_end(self._call.settle)
+            await settling(self._call.claim, self._call.settle)
 
 
 def _with_body(

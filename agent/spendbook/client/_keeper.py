@@ -1,18 +1,21 @@
 """A client's background work: it keeps holds alive and empties the spool."""
 
 import atexit
+import gc
 import logging
 import os
 import threading
 import time
 from collections import deque
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from spendbook.client._delivery import Delivery
-from spendbook.client._errors import CallFailed
+from spendbook.client._errors import CallFailed, Unreachable
 from spendbook.client._rpc import Connection
 from spendbook.client._spool import Spool
 from spendbook_skills.schemas.errors import Refusal
@@ -22,6 +25,15 @@ _DELIVERIES_PER_ADOPTION = 20
 _RENEWAL_SECONDS = 0.1
 
 logger = logging.getLogger("spendbook")
+
+
+_collector = threading.local()
+gc.callbacks.append(lambda phase, _: setattr(_collector, "is_running", phase == "start"))
+
+
+def is_collecting_garbage() -> bool:
+    """The collector closes a dropped stream in whatever thread it interrupts, locks and all."""
+    return getattr(_collector, "is_running", False)
 
 
 @dataclass
@@ -35,10 +47,14 @@ class Keeper:
     """Belongs to the process that made it: a forked child has neither its threads nor its lock."""
 
     def __init__(self, connection: Connection, folder: Path, records_max: int) -> None:
-        self.pid = os.getpid()
+        self._pid = os.getpid()
         self.connection = connection
         self.spool = Spool(folder, records_max)
         self.delivery = Delivery(connection, self.spool)
+        self.ledger_is_down = False
+        """Until a delivery works again. Meanwhile, nobody waits for what can go on without it."""
+        self.steps: set[Future[Any]] = set()
+        """What coroutines have left running in threads."""
         self._leases: dict[str, _Lease] = {}
         self._abandoned: deque[str] = deque()
         self._closing = threading.Event()
@@ -73,12 +89,22 @@ class Keeper:
         while self._abandoned:
             with suppress(IndexError):
                 self.spool.abandon(self._abandoned.popleft())
-        self.delivery.send_all()
+        try:
+            self.delivery.send_all()
+        except CallFailed as error:
+            self.ledger_is_down = isinstance(error, Unreachable)
+            raise
+        self.ledger_is_down = False
+
+    @property
+    def is_usable(self) -> bool:
+        return not self._closing.is_set() and self._pid == os.getpid()
 
     def close(self) -> None:
-        if self._closing.is_set() or self.pid != os.getpid():
+        if not self.is_usable:
             return
         atexit.unregister(self.close)
+        wait(self.steps.copy())
         self._closing.set()
         for thread in set(self._threads) - {threading.current_thread()}:
             thread.join()
@@ -88,16 +114,16 @@ class Keeper:
 
     def _deliver(self) -> None:
         for turn in count(1):
-            self._try_to_flush()
+            self._try_to_flush(adopting=turn % _DELIVERIES_PER_ADOPTION == 0)
             if self._is_retired:
                 self.close()
             if self._closing.wait(_DELIVERY_SECONDS):
                 return
-            if turn % _DELIVERIES_PER_ADOPTION == 0:
-                self.spool.adopt_orphans()
 
-    def _try_to_flush(self) -> None:
+    def _try_to_flush(self, *, adopting: bool = False) -> None:
         try:
+            if adopting:
+                self.spool.adopt_orphans()
             self.flush()
         except Exception as error:  # Such as a full disk. The thread must outlive it.
             if not self._is_failing:

@@ -82,7 +82,7 @@ class ModelCall:
         self.request = _asking_for_usage(request, body) if self._hides_usage else request
         is_embedding = api == "embeddings"
         usage = estimate(body, 0 if is_embedding else guard.output_tokens)
-        self._tokens = usage["input_tokens"] + usage["output_tokens"]
+        self._input, self._output = usage["input_tokens"], usage["output_tokens"]
         domain = ".".join(request.url.host.split(".")[-2:])
         plan = {
             "capability": "&memory.vector" if is_embedding else "&reason.generate",
@@ -100,7 +100,7 @@ class ModelCall:
     def last_words(self) -> dict[str, Any]:
         """With no cost stated, the ledger counts the hold and marks it as an estimate."""
         cut_off = {"status": "error", "error_class": "ProcessEnded"}
-        return {"tokens": self._tokens, "events": [self._event | cut_off]}
+        return {"tokens": self._input + self._output, "events": [self._event | cut_off]}
 
     def begin(self) -> None:
         self._event["timestamp_ms"] = _now()
@@ -126,15 +126,20 @@ class ModelCall:
 
     def _settle(self, error_class: str | None, *, is_free: bool) -> None:
         if self.claim.is_settled:
-            return
+            return None
         event = self._event | (self._reply.fields if self._reply else {})
         event["duration_ms"] = self.elapsed // timedelta(milliseconds=1)
-        if error_class and "usage" not in event:
+        if "usage" in event and self._reply and self._reply.is_final:
+            return self.claim.commit({"events": [event]})
+        if error_class:
             event |= {"status": "error", "error_class": error_class}
         if is_free:
-            event["cost_usd_estimated"] = 0
-        estimated = {} if is_free or "usage" in event else {"tokens": self._tokens}
-        self.claim.commit({"events": [event], **estimated})
+            return self.claim.commit({"events": [event | {"cost_usd_estimated": 0}]})
+        input = event.get("usage", {}).get("input_tokens", 0)
+        if input <= self._input:  # What was heard so far adds nothing to the estimate.
+            event |= {"usage": None, "cost_usd_estimated": None}
+        tokens = max(input, self._input) + self._output
+        return self.claim.commit({"events": [event], "tokens": tokens})
 
 
 def _linked(plan: Mapping[str, Any]) -> dict[str, Any]:

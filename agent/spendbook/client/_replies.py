@@ -6,17 +6,19 @@ from typing import Any, Literal
 
 from spendbook_skills.schemas.base import parse
 from spendbook_skills.schemas.errors import Refusal
+from spendbook_skills.schemas.fields import as_name
 from spendbook_skills.schemas.subjects import Usage
 
 Api = Literal["chat", "responses", "embeddings", "messages"]
 
 _END_OF_EVENT = re.compile(rb"\r\n\r\n|\n\n")
 _DATA = re.compile(rb"^data: ?(.*?)\r?$", re.MULTILINE)
+_FINISHED = re.compile(rb'"finish_reason": ?"')
 _RESPONSE_ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 
 class Reply:
-    """Feed it the body. Unless the usage in it was final, there is none."""
+    """Feed it the body."""
 
     def __init__(self, api: Api, *, is_stream: bool, hides_usage: bool) -> None:
         """`hides_usage` drops the closing chunk of a chat stream, which only we asked for."""
@@ -26,7 +28,8 @@ class Reply:
         self._unread = bytearray()
         self._said: dict[str, Any] = {}
         self._usage: dict[str, Any] = {}
-        self._is_final = False
+        self.is_final = False
+        self._has_finished = False
 
     def feed(self, chunk: bytes) -> bytes:
         """The bytes to pass on."""
@@ -47,17 +50,24 @@ class Reply:
         if self._is_stream:
             return self._read_event(rest)
         self._note(document := object_in(rest))
-        self._is_final = document.get("status") not in ("queued", "in_progress")
+        self.is_final = document.get("status") not in ("queued", "in_progress")
         return b""
 
     @property
+    def usage_is_next(self) -> bool:
+        """Worth reading on for, when a program stops at the model's last word."""
+        return self._has_finished and not self.is_final
+
+    @property
     def fields(self) -> dict[str, Any]:
-        """Of an event."""
+        """Of an event. Its usage is a lower bound unless `is_final`."""
         said = self._said | self._usage
         tier = "fast" if said.get("speed") == "fast" else said.get("service_tier")
         names = {"model": said.get("model"), "response_id": said.get("id"), "service_tier": tier}
-        fields: dict[str, Any] = {k: v for k, v in names.items() if isinstance(v, str) and v}
-        if self._is_final and (usage := self._counts()):
+        fields: dict[str, Any] = {
+            k: as_name(v) for k, v in names.items() if isinstance(v, str) and v
+        }
+        if usage := self._counts():
             fields["usage"] = usage
             if type(cost := self._usage.get("cost")) in (int, float):  # As OpenRouter states it.
                 fields["cost_usd_estimated"] = cost or None
@@ -71,10 +81,11 @@ class Reply:
             self._note(_member(document, name))
         closes_chat = bool(document.get("usage")) and not document.get("choices")
         if self._api == "chat":
-            self._is_final |= closes_chat or data == b"[DONE]"
+            self.is_final |= closes_chat or data == b"[DONE]"
+            self._has_finished |= bool(_FINISHED.search(data))
         else:
             has_stopped = bool(_member(document, "delta").get("stop_reason"))
-            self._is_final |= has_stopped or document.get("type") in (
+            self.is_final |= has_stopped or document.get("type") in (
                 "message_stop",
                 *_RESPONSE_ENDS,
             )

@@ -57,6 +57,7 @@ class Connection:
         )
         self._origin = f"{address.scheme}://{address.netloc.decode()}"
         self._pauses = pauses
+        self._timeout_seconds = timeout_seconds
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {key.strip()}", "A2A-Version": "1.0"},
             timeout=httpx.Timeout(timeout_seconds, connect=min(5, timeout_seconds)),
@@ -77,11 +78,12 @@ class Connection:
         }
         body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
         pauses = iter(self._pauses if retry else ())
+        deadline = time.monotonic() + self._timeout_seconds
         while True:
             try:
                 return self._attempt(body)
             except _TryAgain as cause:
-                if (pause := next(pauses, None)) is None:
+                if (pause := next(pauses, None)) is None or time.monotonic() > deadline:
                     request_id = fields.get("request_id") or message["messageId"]
                     raise Unreachable(f"{self._origin}: {cause}", str(request_id)) from None
                 time.sleep(pause)

@@ -5,6 +5,7 @@ belongs to a process that is gone, and whoever opens it takes over its records.
 """
 
 import json
+import logging
 import sqlite3
 import threading
 import uuid
@@ -20,6 +21,8 @@ from spendbook.client._rpc import exact_json
 Kind = Literal["event", "settlement", "open"]
 """An `open` record is the settlement that its hold gets if the process dies."""
 Record = tuple[str, dict[str, Any]]
+
+logger = logging.getLogger("spendbook")
 
 _PUT = "INSERT OR REPLACE INTO records VALUES (?, ?, ?)"
 
@@ -81,11 +84,16 @@ class Spool:
 
     def adopt_orphans(self) -> None:
         for path in sorted(set(self._path.parent.glob("*.db")) - {self._path}):
-            # Its owner lives, has yet to make its table, or another client was quicker.
-            with suppress(sqlite3.OperationalError):
+            try:
                 with closing(_locked(path, "rw", 0)) as orphan:
                     self._take_over(orphan.execute("SELECT * FROM records ORDER BY rowid"))
                 path.unlink(missing_ok=True)
+            except sqlite3.OperationalError:
+                continue  # Its owner lives, has yet to make its table, or another was quicker.
+            except sqlite3.DatabaseError as error:
+                logger.error("Spend may be lost in %s.damaged: %s", path, error)
+                with suppress(FileNotFoundError):
+                    path.rename(f"{path}.damaged")
 
     def close(self) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """The client for code that blocks."""
 
 import inspect
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -34,8 +35,11 @@ class Reserving:
 
     def __init__(self, begin: Callable[[], AbstractContextManager[Hold]]) -> None:
         self._begin = begin
+        self._once = threading.Lock()
 
     def __enter__(self) -> Hold:
+        if not self._once.acquire(blocking=False):
+            raise RuntimeError("call reserve() anew for each with block")
         self._block = self._begin()
         return self._block.__enter__()
 
@@ -99,7 +103,7 @@ class Spendbook(BaseClient):
 
     def close(self) -> None:
         """Try once more to deliver. This also happens when the program exits."""
-        self._keeper.close()
+        self._close()
 
     def __enter__(self) -> Self:
         return self
@@ -115,11 +119,9 @@ class Spendbook(BaseClient):
             with self._holding(claim):
                 yield Hold(claim, self._url)
         except BaseException:
-            if not claim.is_settled:
-                claim.release()
+            claim.release()
             raise
-        if not claim.is_settled:
-            claim.commit({})
+        claim.end()
 
 
 def _obtain(claim: Claim, last_words: Mapping[str, Any] | None = None) -> None:

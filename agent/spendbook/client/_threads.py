@@ -3,9 +3,11 @@
 import asyncio
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar, TypeVarTuple
+
+from spendbook.client._claims import Claim
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -17,12 +19,33 @@ def _threads(pid: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(32, "spendbook")
 
 
-async def to_the_end(step: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    """A cancelled caller still waits for the step, so that it knows what there is to undo."""
-    running = asyncio.get_running_loop().run_in_executor(_threads(os.getpid()), step, *arguments)
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await asyncio.wait([running])
-        running.exception()
-        raise
+async def in_thread(work: Callable[[], T]) -> T:
+    return await asyncio.wrap_future(_threads(os.getpid()).submit(work))
+
+
+async def taking(
+    claim: Claim, step: Callable[[*Arguments], object], *arguments: *Arguments
+) -> None:
+    """A claim's steps run in order and to their end, even if the caller is cancelled."""
+    await asyncio.shield(asyncio.wrap_future(_start(claim, lambda: step(*arguments))))
+
+
+async def settling(
+    claim: Claim, step: Callable[[*Arguments], object], *arguments: *Arguments
+) -> None:
+    """A task that is being cancelled leaves this running, and does not wait for the ledger."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        _start(claim, lambda: step(*arguments))
+    else:
+        await taking(claim, step, *arguments)
+
+
+def _start(claim: Claim, step: Callable[[], object]) -> Future[object]:
+    def in_turn(earlier: Future[object] | None) -> object:
+        wait([earlier] if earlier else [])
+        return step()
+
+    claim.last_step = running = _threads(os.getpid()).submit(in_turn, claim.last_step)
+    claim.keeper.steps.add(running)
+    running.add_done_callback(claim.keeper.steps.discard)
+    return running

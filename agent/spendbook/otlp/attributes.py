@@ -6,7 +6,8 @@ from typing import Any
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
-_NAME_CHARACTERS_MAX = 256
+from spendbook_skills.schemas.fields import as_name
+
 _SCALARS = ("string_value", "int_value", "double_value", "bool_value")
 
 
@@ -37,11 +38,6 @@ class Attributes:
     def under(self, prefix: str) -> dict[str, str]:
         keys = (key for key in self._values if key.startswith(prefix))
         return {key.removeprefix(prefix): name for key in keys if (name := self.name(key))}
-
-
-def as_name(text: str) -> str:
-    """Cut to fit, since a span that is rejected takes its spend with it."""
-    return text[:_NAME_CHARACTERS_MAX].replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def _scalar(value: AnyValue) -> Any:

@@ -8,9 +8,10 @@ from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from spendbook.otlp.attributes import Attributes, as_name
+from spendbook.otlp.attributes import Attributes
 from spendbook.otlp.usage import figures_in
 from spendbook_skills.schemas.errors import invalid
+from spendbook_skills.schemas.fields import as_name
 
 OWN_FIELDS = ("org_id", "goal_id", "task_id", "reservation_id", "billing_account")
 """Each is read from the attribute `spendbook.NAME`."""

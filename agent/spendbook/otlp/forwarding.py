@@ -17,6 +17,7 @@ from spendbook.peers.courier import Complaints, TryLater, cause_of
 from spendbook_skills.accounting.counting import counted_events
 from spendbook_skills.ledger import bookmarks
 from spendbook_skills.ledger.book import load
+from spendbook_skills.ledger.journal import ledger_id
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.outbox import ATTEMPT_SECONDS
 from spendbook_skills.ledger.tables import Bookmark, StoredEvent
@@ -41,7 +42,6 @@ class _Forwarder:
         settings = site.settings
         self._ledger = site.ledger
         self._url = str(settings.otlp_forward_url)
-        self._operator_id = settings.operator_id
         self._complaints = Complaints(site.ledger.clock)
         headers = {k: v.get_secret_value() for k, v in settings.otlp_forward_headers.items()}
         self.http = httpx.AsyncClient(headers=headers, timeout=ATTEMPT_SECONDS)
@@ -81,7 +81,7 @@ class _Forwarder:
         events = load(snapshot.connection, StoredEvent, query)
         export = ExportTraceServiceRequest()
         spans = export.resource_spans.add()
-        resource = {"service.name": "spendbook", FORWARDED_BY: self._operator_id}
+        resource = {"service.name": "spendbook", FORWARDED_BY: ledger_id(snapshot.connection)}
         spans.resource.attributes.extend(key_values(resource))
         scope = spans.scope_spans.add(spans=map(span_of, events)).scope
         scope.name, scope.version = "spendbook", __version__

@@ -18,6 +18,7 @@ from spendbook.otlp.bodies import JSON, PROTOBUF, Unacceptable, read_export, wri
 from spendbook.otlp.conventions import FORWARDED_BY, event_of
 from spendbook.parts import Part, Site
 from spendbook_skills.dispatch.service import Service
+from spendbook_skills.ledger.journal import ledger_id
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.errors import Refusal, Unavailable
@@ -40,6 +41,7 @@ class _Receiver:
     def __init__(self, site: Site, service: Service) -> None:
         self._site = site
         self._service = service
+        self._own_mark: str | None = None
 
     async def export(self, request: Request) -> Response:
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
@@ -59,6 +61,8 @@ class _Receiver:
         caller = await caller_in(request.headers, self._site.keyring)
         if self._service.operations["emit"] not in self._service.allowed(caller):
             raise Unacceptable(403, f"a key with the role {caller.role} may not send telemetry")
+        if self._own_mark is None:
+            self._own_mark = await self._site.ledger.read(lambda s: ledger_id(s.connection) or "")
         encoding = request.headers.get("content-encoding", "").strip().lower()
         events, rejections = await asyncio.to_thread(
             self._events_in, await request.body(), media_type, encoding, caller
@@ -83,7 +87,7 @@ class _Receiver:
         for resource, scope in scopes:
             shared = list(resource.attributes)
             # A collector that we forward to may also feed us.
-            if Attributes(shared).first(FORWARDED_BY) == self._site.settings.operator_id:
+            if Attributes(shared).first(FORWARDED_BY) == self._own_mark:
                 continue
             for span in scope.spans:
                 attributes = Attributes(shared, span.attributes)

@@ -66,11 +66,12 @@ def figures_in(attributes: Attributes) -> dict[str, Any]:
     counts = {name: _count(attributes, *keys) for name, keys in _COUNTS.items()}
     stated = {name: count for name, count in counts.items() if count is not None}
     usage = None
-    if stated.keys() & {"input_tokens", "output_tokens"}:
+    # No call uses nothing: emitters write zeros where a stream gave them no usage.
+    if any(stated.values()) and stated.keys() & {"input_tokens", "output_tokens"}:
         usage = _with_parts_included(_with_raw_usage(stated, attributes), total)
     return {
         "usage": usage,
-        "tokens_consumed": None if usage else total,
+        "tokens_consumed": None if usage else total or None,
         "cost_usd_estimated": _cost(attributes),
         "compute_ms": _count(attributes, "spendbook.compute_ms"),
     }

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
 _CONTEXTS = {"batch": {"processing": "batch"}, "fast": {"speed": "fast", "service_tier": "fast"}}
+_EMBEDDING_MAKERS = ("openai", "google", "cohere", "mistral")
 
 
 def list_cost(
@@ -47,6 +48,8 @@ def _listed(provider: str | None, model: str) -> "tuple[Provider, ModelInfo] | N
     prefix, _, unprefixed = model.partition("/")
     # A gateway that the catalogue does not know is taken to charge the maker's price.
     guesses = [(provider, model), (provider and provider.replace("_", "-"), model), (None, model)]
+    if "embed" in model:  # The catalogue tells a maker only by the names of its chat models.
+        guesses += [(maker, model) for maker in _EMBEDDING_MAKERS]
     for seller, name in [*guesses, *([(prefix, unprefixed)] if unprefixed else [])]:
         try:
             return catalogue.find_provider_model(name, None, seller, None)

@@ -51,6 +51,7 @@ async def commit(call: Call, request: CommitRequest) -> Answer:
         pointers = request.model_dump(include=_POINTERS, exclude_none=True)
         reservation = reservation.but(
             **columns("commit_", _greater(reservation.commit, _spent(book, reservation, request))),
+            priced_parts=reservation.priced_parts + request.itemized,  # As a part that is free.
             pointers=(reservation.pointers or {}) | pointers or None,
         )
         holds.revise(book, reservation)
@@ -63,7 +64,8 @@ def _spent(book: Book, reservation: Reservation, request: CommitRequest) -> Stat
     stated = stated_in(request)
     if request.usage is None:
         return stated
-    cost, _ = quote(book, reservation, vars(request.usage), request.service_tier)
+    called = reservation.but(model=request.model or reservation.model)
+    cost, _ = quote(book, called, vars(request.usage), request.service_tier)
     return stated.or_else(Stated(cost, request.usage.tokens))
 
 

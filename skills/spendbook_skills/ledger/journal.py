@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlalchemy import Connection, select
+
 from spendbook_skills.ledger.digests import digest
 from spendbook_skills.ledger.records import Covered, Fact, Record
 from spendbook_skills.ledger.tables import Entry, Head
+from spendbook_skills.schemas.orgs import DEFAULT_ORG
 
 SYSTEM = "system"
 """The actor of what time itself does, such as expiry."""
@@ -66,3 +69,10 @@ def facts_hash(facts: Iterable[Fact]) -> str:
 
 def row_hash(record: Covered) -> str:
     return digest(record.content())
+
+
+def ledger_id(connection: Connection) -> str | None:
+    """Tells this ledger from any other, and is the same on all its replicas."""
+    first = select(Entry.table.c.hash).filter_by(book=DEFAULT_ORG, sequence=1)
+    found: str | None = connection.scalar(first)
+    return found

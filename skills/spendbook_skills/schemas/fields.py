@@ -14,6 +14,11 @@ NO_NUL = r"^[^\x00]*$"
 CAPABILITY = r"^&[^\s\x00*]+$"
 
 
+def as_name(text: str) -> str:
+    """Another system's text as a `Name`, since refusing it would lose the spend with it."""
+    return text[:256].encode(errors="replace").decode().replace("\0", "?")
+
+
 def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("give a number, not true or false")

@@ -84,8 +84,12 @@ class CommitRequest(AmountFields, ReservationName):
     events: Annotated[list[Event], Field(max_length=EVENTS_PER_BATCH_MAX)] | None = None
     """What was done, recorded against the reservation."""
     usage: Usage | None = None
-    """What one call to the reservation's model used; stands in for amounts that are left out."""
+    """What one model call used; stands in for amounts that are left out."""
+    model: Name | None = None
+    """Whose price `usage` has. Defaults to the reservation's."""
     service_tier: ServiceTier | None = None
+    itemized: bool = False
+    """Its events and children are all of its spend, so with none it cost nothing."""
     usage_pointer: Text | None = None
     """Where the provider's record of this usage is."""
     evidence_hash: Text | None = None
