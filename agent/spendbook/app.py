@@ -16,8 +16,10 @@ from spendbook.escalation.serving import escalation_part
 from spendbook.otlp.forwarding import forwarding_part
 from spendbook.otlp.receiving import receiving_part
 from spendbook.parts import Part, Site
+from spendbook.peers.envoy import Envoy
 from spendbook.peers.hooks import Hooks
 from spendbook.peers.liaison import liaison_part
+from spendbook.protocol.identity import CardSigner, identity_part
 from spendbook.protocol.profiles import TELEMETRY_AGENT
 from spendbook.protocol.push import push_part
 from spendbook.protocol.routes import agent_part
@@ -40,10 +42,13 @@ Assembly = Callable[[Site], list[Part]]
 
 
 def telemetry_agent(site: Site) -> list[Part]:
-    service = Service("telemetry", TELEMETRY_AGENT.operations, site.ledger)
+    envoy = Envoy(site.ledger)
+    service = Service("telemetry", TELEMETRY_AGENT.operations, site.ledger, envoy.ask)
     bundled = escalation_part(site, ESCALATION_PATH)
     return [
-        agent_part(site, TELEMETRY_AGENT, service),
+        agent_part(site, TELEMETRY_AGENT, service, sign=CardSigner(site)),
+        identity_part(site),
+        envoy.part(),
         receiving_part(site, service),
         forwarding_part(site),
         bundled,

@@ -7,6 +7,8 @@ from urllib.parse import unquote
 from pydantic import BeforeValidator, Field, HttpUrl, IPvAnyNetwork, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from spendbook_skills.schemas.fields import Name
+
 
 def _listed(value: object) -> object:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
@@ -30,7 +32,7 @@ class Settings(BaseSettings):
     data: Path = Path(".spendbook")
     database: SecretStr | None = None
     public_url: HttpUrl | None = None
-    operator_id: str = "local"
+    operator_id: Name = "local"
     escalation_url: HttpUrl | None = None
     escalation_key: SecretStr | None = None
     admin_key: Annotated[SecretStr, Field(min_length=8)] | None = None

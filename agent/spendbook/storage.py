@@ -32,7 +32,9 @@ def ledger_at(settings: Settings) -> Ledger:
             settings.ledger_file.touch(mode=0o600, exist_ok=False)
         database = Database.sqlite(settings.ledger_file)
     try:
-        return open_ledger(database, Vault(partial(_secret_key, settings)))
+        return open_ledger(
+            database, Vault(partial(_secret_key, settings)), operator_id=settings.operator_id
+        )
     except DBAPIError as error:
         raise DatabaseRefused(f"cannot open the ledger: {error.orig}") from None
 

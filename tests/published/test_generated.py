@@ -34,7 +34,12 @@ def test_no_generated_file_is_stale_or_left_over():
 def test_a_server_serves_the_committed_card_and_all_that_it_links(server):
     served = httpx.get(f"{server.url}/.well-known/agent-card.json")
     card = json.loads((ROOT / "agent-card.json").read_text().replace(DEFAULT_URL, server.url))
-    assert served.json() == card
+    shown = served.json()
+    del (
+        shown["signatures"],
+        shown["capabilities"]["extensions"][-1],
+    )  # These are each operator's own.
+    assert shown == card
 
     extension, *_ = card["capabilities"]["extensions"]
     with httpx.Client() as http:

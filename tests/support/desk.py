@@ -34,10 +34,12 @@ class Clock:
 
 
 class Desk:
-    def __init__(self, database):
+    def __init__(self, database, operator_id="local"):
         self.clock = Clock()
         self.database = database
-        self.ledger = open_ledger(database, Vault(lambda: "secret-for-tests"), self.clock)
+        self.ledger = open_ledger(
+            database, Vault(lambda: "secret-for-tests"), self.clock, operator_id
+        )
         self.service = Service("telemetry", OPERATIONS, self.ledger)
         self._runner = asyncio.Runner()
 

@@ -21,9 +21,12 @@ from spendbook.cli import (
     emit,
     escalation_agent,
     keys,
+    loans,
+    peers,
     policy,
     prices,
     query,
+    reconcile,
     report,
     serve,
     verify,
@@ -81,6 +84,9 @@ app.command(rich_help_panel=_CALL)(report.report)
 app.command(rich_help_panel=_CALL)(query.query)
 app.command(rich_help_panel=_CALL)(audit.audit)
 app.command(rich_help_panel=_CALL)(anomalies.anomalies)
+app.command(rich_help_panel=_CALL)(loans.envelopes)
+app.command(rich_help_panel=_CALL)(loans.loans)
+app.command(rich_help_panel=_CALL)(reconcile.reconcile)
 app.command(rich_help_panel=_CALL)(emit.emit)
 app.command(rich_help_panel=_CALL)(call.call)
 app.add_typer(approvals.app, name="approvals", rich_help_panel=_CALL)
@@ -88,6 +94,8 @@ app.add_typer(prices.app, name="prices", rich_help_panel=_CALL)
 app.add_typer(policy.app, name="policy", rich_help_panel=_CALL)
 app.command(rich_help_panel=_DATABASE)(verify.verify)
 app.add_typer(keys.app, name="keys", rich_help_panel=_DATABASE)
+app.add_typer(peers.app, name="peers", rich_help_panel=_DATABASE)
+app.add_typer(peers.identity, name="identity", rich_help_panel=_DATABASE)
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ def on_ledger(
 
     settings = settings_from(data=data, database=database)
     try:
-        is_new = not _has_ledger(settings)
+        is_new = not has_ledger(settings)
         if is_new and not create:  # An empty ledger in a mistyped place would pass every check.
             raise CommandError(
                 f"there is no ledger in {place_of(settings)}; check --data or --database"
@@ -59,7 +59,7 @@ def place_of(settings: Settings) -> str:
     return str(URL.create("postgresql", None, None, url.host, url.port, url.database, where))
 
 
-def _has_ledger(settings: Settings) -> bool:
+def has_ledger(settings: Settings) -> bool:
     if settings.database:
         database = Database.postgresql(settings.database.get_secret_value())
     elif settings.ledger_file.exists():

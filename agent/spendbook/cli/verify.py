@@ -1,11 +1,39 @@
 """`spendbook verify`."""
 
-from spendbook.cli.options import Data, DatabaseUrl, settings_from
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spendbook.cli.options import Data, DatabaseUrl, settings_from, text
 from spendbook.cli.terminal import CommandError, remark, say
 
 
-def verify(data: Data = None, database: DatabaseUrl = None) -> None:
-    """Check the journal's hash chain and rebuild every balance."""
+def verify(
+    bundle: Annotated[
+        Path | None, typer.Argument(help="What the `evidence` operation gave.")
+    ] = None,
+    trust: Annotated[
+        Path | None,
+        text(
+            "--trust", "Its issuer's JWK set. Default: this ledger's own and pinned keys.", "FILE"
+        ),
+    ] = None,
+    data: Data = None,
+    database: DatabaseUrl = None,
+) -> None:
+    """Check the journal's hash chain and rebuild every balance, or check an evidence bundle."""
+    if bundle:
+        from spendbook.cli.bundles import verify_bundle
+
+        verify_bundle(bundle, trust, data, database)
+    elif trust:
+        raise CommandError("--trust goes with a bundle")
+    else:
+        _verify_ledger(data, database)
+
+
+def _verify_ledger(data: Path | None, database: str | None) -> None:
     from spendbook.cli.database import on_ledger, place_of
     from spendbook_skills.accounting import verification
     from spendbook_skills.ledger.ledger import Ledger, Snapshot

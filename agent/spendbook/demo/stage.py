@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -32,6 +34,7 @@ class Operator:
         )
         cleanup.enter_context(process)
         cleanup.callback(process.terminate)
+        self.name, self.folder, self.stop = name, folder, process.terminate
         ready = process.stdout and re.search(r"ready at (\S+)", process.stdout.readline())
         if not ready:
             raise CommandError("the demo's agent did not start")
@@ -40,6 +43,11 @@ class Operator:
 
     def connect(self, key: str) -> Connection:
         return self._cleanup.enter_context(closing(Connection(self.url, key)))
+
+    def introduce(self, peer: "Operator", org: str) -> None:
+        """Let a peer call this operator, and have it pin this operator's key."""
+        key = self.run("keys", "create", "--role", "peer", "--org", org, "--operator", peer.name)
+        peer.run("peers", "add", self.url, "--peer-key", key)
 
     def run(self, *arguments: str) -> str:
         """The output of a command that works on this operator's database."""
@@ -62,3 +70,11 @@ class Stage:
         if name not in self.operators:
             self.operators[name] = Operator(name, self._folder / name, self._cleanup)
         return self.operators[name]
+
+
+def wait_until(is_so: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 60
+    while not is_so():
+        if time.monotonic() > deadline:
+            raise CommandError("the demo's agents did not get there in a minute")
+        time.sleep(0.1)

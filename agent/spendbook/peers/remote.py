@@ -37,9 +37,10 @@ class RemoteAgent:
         )
         self._client: Client | None = None
 
-    async def send(self, data: dict[str, Any], message_id: str) -> Reply:
+    async def send(self, data: dict[str, Any], message_id: str, task_id: str = "") -> Reply:
         message = a2a.Message(
             message_id=message_id,
+            task_id=task_id,
             role=a2a.Role.ROLE_USER,
             parts=[new_data_part(data)],
         )

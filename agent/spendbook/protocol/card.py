@@ -12,6 +12,7 @@ from spendbook_skills.dispatch.service import Operation, Skill
 
 OPERATIONS_EXTENSION = "urn:spendbook:operations:v1"
 
+_MODES = ["application/json", "text/plain"]
 _HOW_TO_ASK = 'Send one JSON object with an "op", in a data part or as the whole of a text part.'
 
 
@@ -44,8 +45,8 @@ def agent_card(profile: Profile, base_url: str) -> AgentCard:
         },
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "bearer"}}},
         "securityRequirements": [{"schemes": {"bearer": {}}}],
-        "defaultInputModes": ["application/json", "text/plain"],
-        "defaultOutputModes": ["application/json", "text/plain"],
+        "defaultInputModes": _MODES,
+        "defaultOutputModes": _MODES,
         "skills": [_skill(profile, skill) for skill in profile.skills],
     }
     return ParseDict(card, AgentCard())
@@ -59,6 +60,7 @@ def _skill(profile: Profile, skill: Skill) -> dict[str, object]:
         "name": skill.name,
         "description": f"{skill.description} Operations: {names}.",
         "tags": [profile.capability, *skill.id.split("-")],
+        "inputModes": [*_MODES, *skill.file_types] if skill.file_types else [],
         # On a card, only those that run as they stand.
         "examples": [json.dumps(example(one)) for one in operations if one.example_stands_alone],
     }

@@ -17,7 +17,7 @@ from a2a.utils.task import validate_history_length, validate_page_size
 from spendbook.parts import Site
 from spendbook.protocol.card import help_text
 from spendbook.protocol.checks import caller_of, checked_id, own_task, protocol_errors
-from spendbook.protocol.messages import request_in
+from spendbook.protocol.messages import request_in, with_files
 from spendbook.protocol.profiles import Profile
 from spendbook.protocol.push_configs import PushConfigHandler
 from spendbook.protocol.rendering import (
@@ -36,7 +36,7 @@ from spendbook_skills.dispatch.service import Service
 from spendbook_skills.ledger.tables import Task
 from spendbook_skills.schemas.base import Paged, parse
 from spendbook_skills.schemas.errors import Refusal
-from spendbook_skills.schemas.tasks import WAITING, TaskState
+from spendbook_skills.schemas.tasks import RESUMING, WAITING
 
 
 class LedgerHandler(PushConfigHandler):
@@ -67,7 +67,7 @@ class LedgerHandler(PushConfigHandler):
                 # An approval comes from elsewhere (A2A 7.6.1); input has to come from the caller.
                 # The request took effect, so having no room to wait is not an error.
                 if self._watcher.has_room(answer.task.owner):
-                    async for event in self._changes(answer.task, [TaskState.AUTH_REQUIRED]):
+                    async for event in self._changes(answer.task, RESUMING):
                         yield event
 
     async def on_subscribe_to_task(
@@ -96,6 +96,8 @@ class LedgerHandler(PushConfigHandler):
         self._validate(params)
         message, push_config = params.message, None
         payload = request_in(message)
+        if isinstance(payload, dict) and self._service.takes_files(payload.get("op")):
+            payload = with_files(payload, message)
         follows = await self._followed(message, context) if message.task_id else None
         if follows and isinstance(payload, dict) and "op" not in payload:
             payload = None  # Frameworks wrap a person's reply in a data part.

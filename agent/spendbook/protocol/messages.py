@@ -1,6 +1,7 @@
 """Finding the request in an A2A message."""
 
 import re
+from base64 import b64encode
 from typing import Any
 
 from a2a.types import Message
@@ -46,6 +47,19 @@ def request_in(message: Message) -> dict[str, Any] | Refusal | None:
     if found and not requests:
         return invalid("message", 'a data part must be a JSON object with an "op"')
     return requests[0] if requests else None
+
+
+def with_files(request: dict[str, Any], message: Message) -> dict[str, Any] | Refusal:
+    """The request, with the message's file parts as its `files`."""
+    files = []
+    for part in message.parts:
+        if part.HasField("url"):
+            return invalid("message", "send a file's bytes, as no URL is fetched")
+        if part.HasField("raw"):
+            files.append({"name": part.filename or None, "content": b64encode(part.raw).decode()})
+    if files and request.get("files"):
+        return invalid("files", "send files here or as file parts, not both")
+    return request | {"files": files} if files else request
 
 
 def _unfenced(text: str) -> str:

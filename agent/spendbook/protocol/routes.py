@@ -1,5 +1,6 @@
 """One agent's routes: its card and contracts in public, and A2A behind a key."""
 
+from collections.abc import Awaitable, Callable
 from functools import cache, partial
 
 from a2a.server.context import ServerCallContext
@@ -9,7 +10,7 @@ from a2a.server.routes import (
     create_rest_routes,
 )
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
-from a2a.types import SendMessageRequest
+from a2a.types import AgentCard, SendMessageRequest
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -24,6 +25,8 @@ from spendbook.protocol.handler import LedgerHandler
 from spendbook.protocol.profiles import Profile
 from spendbook.protocol.rendering import Document
 from spendbook_skills.dispatch.service import Service
+
+Signer = Callable[[AgentCard], Awaitable[AgentCard]]
 
 
 class _CallerContext(DefaultServerCallContextBuilder):
@@ -44,12 +47,18 @@ class _Dispatcher(JsonRpcDispatcher):
         return await self.request_handler.answer(request_obj, context)
 
 
-def agent_part(site: Site, profile: Profile, service: Service, *paths: str) -> Part:
+def agent_part(
+    site: Site, profile: Profile, service: Service, *paths: str, sign: Signer | None = None
+) -> Part:
     """Served under each of the paths, or else at the root."""
-    return Part([one for path in paths or [""] for one in _routes(site, profile, service, path)])
+    return Part(
+        [one for path in paths or [""] for one in _routes(site, profile, service, path, sign)]
+    )
 
 
-def _routes(site: Site, profile: Profile, service: Service, path: str) -> list[BaseRoute]:
+def _routes(
+    site: Site, profile: Profile, service: Service, path: str, sign: Signer | None
+) -> list[BaseRoute]:
     card = agent_card(profile, site.settings.base_url + path)
     handler = LedgerHandler(site, profile, card, service)
     jsonrpc = _Dispatcher(handler, _CallerContext(), enable_v0_3_compat=True).handle_requests
@@ -71,7 +80,7 @@ def _routes(site: Site, profile: Profile, service: Service, path: str) -> list[B
             for endpoint in ("/a2a", "/a2a/")
         ),
         Mount("/a2a", routes=rest, middleware=guards(rest_refusal)),
-        *create_agent_card_routes(card, cache_control="public, max-age=300"),
+        *create_agent_card_routes(card, sign, cache_control="public, max-age=300"),
         Route(f"/{CONTRACTS_PATH}/{{name}}", contract),
     ]
     return [Mount(path, routes=routes)] if path else routes

@@ -8,11 +8,12 @@ from spendbook_skills.accounting import escalations, holds, notices
 from spendbook_skills.accounting.admission import Standing, obstacle, standings
 from spendbook_skills.accounting.concerns import tripped_rules
 from spendbook_skills.accounting.escalations import Question
+from spendbook_skills.accounting.loans import hosting
 from spendbook_skills.accounting.views import amounts_view, reservation_fields
 from spendbook_skills.ledger.amounts import NOTHING, Stated, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
-from spendbook_skills.ledger.tables import Escalation, Reservation, Task
+from spendbook_skills.ledger.tables import Escalation, Loan, Reservation, Task
 from spendbook_skills.ledger.tasks import advance_task
 from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.orgs import contains
@@ -46,9 +47,10 @@ def wait(
     id = derived_id("approval", asked.id)
     question = _with_those_ahead(book, question, queue)
     escalation = escalations.ask(book, id, question, queue=queue, terms=terms)
-    return holds.revise(
-        book, asked.but(escalation_id=escalation.escalation_id, expires_at=escalation.expires_at)
-    )
+    until = escalation.expires_at
+    if asked.is_loan:
+        until = min(until, book.require(Loan, asked.id).decide_by)
+    return holds.revise(book, asked.but(escalation_id=escalation.escalation_id, expires_at=until))
 
 
 def _with_those_ahead(book: Book, question: Question, queue: str) -> Question:
@@ -81,10 +83,13 @@ def approve(book: Book, waiting: Reservation, amounts: Stated) -> None:
         at=book.now,
         expires_at=book.now + terms["lifetime"],
     )
+    objection = None
+    if asked.is_loan:
+        asked, objection = hosting.on_its_terms(book, asked, waiting)
     limits = standings(book, asked)
     # A cap that was lowered meanwhile is not the one that they saw.
     binding = [one for one in limits if one.max < terms["excused"].get(one.id, one.max + 1)]
-    reason = obstacle(book, asked, binding)
+    reason = objection or obstacle(book, asked, binding)
     if not reason and _is_beyond_reach(book, escalation, asked, limits):
         reason = "needs_wider_approval"
     notices.note_request(book, asked, binding)
@@ -92,7 +97,7 @@ def approve(book: Book, waiting: Reservation, amounts: Stated) -> None:
         denied = holds.end(book, asked, "denied", reason)
         _resume(book, denied, [limit for limit in binding if limit.blocks])
     else:
-        _resume(book, holds.grant(book, asked), limits)
+        _resume(book, hosting.grant(book, asked), limits)
 
 
 def _is_beyond_reach(
@@ -125,6 +130,8 @@ def withdraw(book: Book, waiting: Reservation) -> Reservation:
 
 def _resume(book: Book, ended: Reservation, limits: Sequence[Standing] | None = None) -> None:
     """Give the caller's task its outcome."""
+    if ended.is_loan:
+        return  # Its task follows its status, when the write is sealed.
     escalation = escalation_of(book, ended)
     task = book.require(Task, escalation.terms["task_id"])
     fields: dict[str, Any] = {**reservation_fields(ended), "approval": escalation.response}

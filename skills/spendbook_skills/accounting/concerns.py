@@ -30,7 +30,8 @@ class Concern:
     limit: Standing | None = None
 
     def describe(self) -> str:
-        return f"Policy {self.rule.policy.name!r} of {self.rule.policy.org_id}: {self.cause}."
+        policy = self.rule.policy
+        return f"{policy.kind.capitalize()} {policy.name!r} of {policy.org_id}: {self.cause}."
 
     def queue(self, asked: Reservation) -> str:
         """What it waits on. Where a policy counts agents apart, they wait apart."""
@@ -108,12 +109,15 @@ def question_about(
     )
     cost = None if asked.reserved_cost is None else float(to_dollars(asked.reserved_cost))
     purpose = asked.operation or asked.capability or asked.model
+    who = f"The operator {asked.from_operator}" if asked.is_loan and asked.from_operator else None
+    if asked.to_operator:
+        purpose = f"work by the operator {asked.to_operator}"
     return Question(
         kind,
         _deciding_org(concerns),
         asked,
         summary=(
-            f"{asked.agent_id or 'A caller'} in {asked.org_id} asks for {amounts.describe()}"
+            f"{asked.agent_id or who or 'A caller'} in {asked.org_id} asks for {amounts.describe()}"
             f"{f' for {purpose}' if purpose else ''}."
         ),
         rationale=" ".join(reasons),

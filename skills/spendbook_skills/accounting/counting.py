@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Subquery, case, select
 
 from spendbook_skills.accounting import holds
-from spendbook_skills.accounting.postings import attribution, post
+from spendbook_skills.accounting.postings import attribution, loan_around, post
 from spendbook_skills.ledger.amounts import columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.tables import Amendment, Posting, Reservation, StoredEvent
@@ -91,6 +91,9 @@ def count(book: Book, moves: Sequence[Move]) -> None:
             errors=sign * (event.status == "error"),
             unpriced_events=sign * is_unpriced(event),
             **attribution(event),
+            **loan_around(book.require(Reservation, event.reservation_id))
+            if event.reservation_id
+            else {},
         )
         postings.append(posting)
         if event.reservation_id:

@@ -1,6 +1,6 @@
 """What the escalation agent's answers do to the ledger. Each takes effect once."""
 
-from spendbook_skills.accounting import approvals, escalations, notices
+from spendbook_skills.accounting import approvals, escalations, notices, sealing
 from spendbook_skills.accounting.views import stated_in
 from spendbook_skills.ledger.amounts import Stated
 from spendbook_skills.ledger.book import Book
@@ -92,4 +92,4 @@ def _amounts(book: Book, escalation: Escalation, response: ResponseRecord) -> St
 def _seal(book: Book, operation: str, escalation: Escalation, **details: object) -> None:
     details["escalation_id"] = escalation.escalation_id
     record_id = escalation.reservation_id or escalation.escalation_id
-    book.seal(Note(operation, SYSTEM, escalation.org_id, record_id, details))
+    sealing.seal(book, Note(operation, SYSTEM, escalation.org_id, record_id, details))

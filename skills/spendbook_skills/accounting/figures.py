@@ -41,7 +41,7 @@ def spent(reservation: Reservation) -> Amounts:
 
 def left(reservation: Reservation) -> Amounts:
     """Its own share of what is held: the part that neither spend nor a child has taken."""
-    if reservation.state != "held":
+    if reservation.state not in ("held", "offered"):
         return NOTHING
     taken = reservation.beneath.plus(reservation.nested)
     return reservation.reserved.or_zero().minus(taken).at_least(NOTHING)

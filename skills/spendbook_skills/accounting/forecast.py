@@ -120,7 +120,11 @@ def counted_by(table: FromClause, limit: Standing) -> list[Condition]:
     assert limit.rule and limit.key
     terms = limit.rule.terms
     agent = [table.c.agent_id == limit.key.agent_id] if terms.agent_id else []
-    narrowing = equal_to(table, **terms.model_dump(include=set(NARROWING)))
+    narrowing = equal_to(table, **terms.model_dump(include=set(NARROWING) - {"billing_account"}))
+    if terms.billing_account:
+        narrowing.append(limit.rule.claims.account_in(table) == terms.billing_account)
+    if limit.rule.envelope and "to_operator" in table.c:
+        narrowing.append(table.c.to_operator.is_(None))
     return [in_org(table, limit.org_id), *agent, *narrowing]
 
 

@@ -3,7 +3,13 @@
 from sqlalchemy import ColumnElement, case
 
 from spendbook_skills.accounting import figures
-from spendbook_skills.accounting.postings import attribution, move_hold, post, require_room
+from spendbook_skills.accounting.postings import (
+    attribution,
+    loan_around,
+    move_hold,
+    post,
+    require_room,
+)
 from spendbook_skills.ledger.amounts import NOTHING, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.tables import Posting, Reservation
@@ -16,13 +22,14 @@ def revise(book: Book, after: Reservation) -> Reservation:
     before = book.require(Reservation, after.id)
     require_room(after.nested)
     book.put(after)
-    deadline = book.head.next_deadline
-    if after.ended_at is None and (deadline is None or after.expires_at < deadline):
-        book.head = book.head.but(next_deadline=after.expires_at)
+    if after.ended_at is None:
+        wake_at(book, after.expires_at)
 
     was, now = figures.undescribed(before), figures.undescribed(after)
     if was != now:
-        change = attribution(after) | {name: now[name] - was[name] for name in now}
+        change = (
+            attribution(after) | loan_around(after) | {name: now[name] - was[name] for name in now}
+        )
         post(book, [Posting(book=book.name, reservation_id=after.id, **change)])
     if (released := figures.left(after).minus(figures.left(before))) != NOTHING:
         move_hold(book, after, released)
@@ -33,6 +40,11 @@ def revise(book: Book, after: Reservation) -> Reservation:
         if revised != parent:
             revise(book, revised)
     return after
+
+
+def wake_at(book: Book, deadline: int) -> None:
+    if book.head.next_deadline is None or deadline < book.head.next_deadline:
+        book.head = book.head.but(next_deadline=deadline)
 
 
 def _with_child_revised(
@@ -61,16 +73,24 @@ def state_at(now: int) -> ColumnElement[str]:
     """The state in SQL, as the table learns of an expiry only with its book's next write."""
     row = Reservation.table.c
     overdue = row.ended_at.is_(None) & (row.expires_at <= now)
-    lapsed = case((row.state == "held", "expired"), else_="denied")
+    lapsed = case(
+        (row.state == "pending_approval", "denied"),
+        (row.to_operator.is_not(None), "committed"),
+        else_="expired",
+    )
     return case((overdue, lapsed), else_=row.state)
 
 
 def owns(caller: Caller, reservation: Reservation) -> bool:
-    return caller.sees(reservation.org_id) and caller.agent_id in (None, reservation.agent_id)
+    if caller.role == "peer":
+        return reservation.is_loan and reservation.from_operator == caller.operator_id
+    is_open_to_all = reservation.is_loan and reservation.from_operator is not None
+    is_its_agent = is_open_to_all or caller.agent_id in (None, reservation.agent_id)
+    return is_its_agent and caller.sees(reservation.org_id)
 
 
 def usable(book: Book, caller: Caller, reservation_id: str) -> Reservation | None:
-    """The reservation, if the caller may nest under it and emit against it."""
+    """The reservation, if the caller may read it and, unless it is delegated, draw on it."""
     reservation = book.get(Reservation, reservation_id)
     if reservation is None or reservation.book != book.name:
         return None
@@ -91,6 +111,14 @@ def require_owned(book: Book, caller: Caller, reservation_id: str) -> Reservatio
     reservation = require_usable(book, caller, reservation_id)
     if not owns(caller, reservation):
         raise forbidden("reservation_id", "a grantee may draw on a reservation, but not change it")
+    return reservation
+
+
+def require_at_home(reservation: Reservation, field: str = "reservation_id") -> Reservation:
+    if reservation.to_operator:
+        raise forbidden(
+            field, f"it is delegated, so only {reservation.to_operator} spends or ends it"
+        )
     return reservation
 
 

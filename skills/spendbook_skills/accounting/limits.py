@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
+from spendbook_skills.accounting.accounts import Claims, accounts_of
 from spendbook_skills.accounting.series import Lineage, Series
 from spendbook_skills.accounting.stamps import until_terms_change
 from spendbook_skills.ledger.amounts import COMPUTE, COST, TOKENS
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.tables import Policy
+from spendbook_skills.ledger.tables import Account, Policy
+from spendbook_skills.schemas.envelopes import EnvelopeTerms, is_recurring
 from spendbook_skills.schemas.money import to_nanos
 from spendbook_skills.schemas.orgs import EVERY, ancestry
+from spendbook_skills.schemas.periods import month_named
 from spendbook_skills.schemas.policies import PolicyTerms
 
 NARROWING = ("goal_id", "provider", "model", "billing_account")
@@ -36,21 +39,44 @@ class Limit:
 
 @dataclass(frozen=True)
 class Rule:
-    """A policy in force."""
+    """A policy or an envelope in force."""
 
     policy: Policy
     terms: PolicyTerms
+    claims: Claims
+    envelope: EnvelopeTerms | None = None
 
     @classmethod
-    def of(cls, policy: Policy) -> "Rule":
-        return cls(policy, PolicyTerms.model_validate(policy.terms))
+    def of(cls, policy: Policy, claims: Claims) -> "Rule":
+        claims = claims.around(policy.terms.get("billing_account"))
+        if policy.kind == "policy":
+            return cls(policy, PolicyTerms.model_validate(policy.terms), claims)
+        envelope = EnvelopeTerms(
+            **{name: policy.terms.get(name) for name in EnvelopeTerms.model_fields}
+        )
+        period = envelope.period if is_recurring(envelope.period) else "month"
+        terms = {"period": period, "billing_account": envelope.billing_account}
+        return cls(policy, PolicyTerms.model_validate(terms), claims, envelope)
 
     @cached_property
     def scope(self) -> Series:
-        return self._series(per_task=False)
+        if self.envelope is None:
+            return self._series(per_task=False)
+        period = self.envelope.period
+        month = None if is_recurring(period) else month_named(period).start
+        return replace(self._series(per_task=False), at_home=True, only_window=month)
 
     @cached_property
     def limits(self) -> list[Limit]:
+        if envelope := self.envelope:
+            by_peer = replace(self.scope, lent_from=self.policy.name)
+            caps = [
+                ("cap", envelope.cap, self.scope),
+                ("max_per_peer", envelope.max_per_peer, by_peer),
+            ]
+            return [
+                Limit(name, COST, to_nanos(cap), one) for name, cap, one in caps if cap is not None
+            ]
         return [
             Limit(
                 name,
@@ -84,6 +110,7 @@ class Rule:
             terms.billing_account,
             per="task" if per_task else terms.period,
             time_zone="UTC" if per_task else terms.time_zone,
+            claims=self.claims,
         )
 
 
@@ -113,10 +140,15 @@ class Rules:
             yield from self._by_owner.get(owner, ())
 
 
+def rules_from(policies: Iterable[Policy], accounts: Iterable[Account]) -> Rules:
+    claims = Claims.of(accounts)
+    in_order = sorted(policies, key=lambda policy: (policy.org_id, policy.name, policy.kind))
+    return Rules(Rule.of(policy, claims) for policy in in_order if policy.terms is not None)
+
+
 @until_terms_change
 def rules_of(book: Book) -> Rules:
-    policies = sorted(book.where(Policy), key=lambda policy: (policy.org_id, policy.name))
-    return Rules(Rule.of(policy) for policy in policies if policy.terms is not None)
+    return rules_from(book.where(Policy), accounts_of(book).values())
 
 
 def rules_matching(book: Book, lineage: Lineage) -> list[Rule]:

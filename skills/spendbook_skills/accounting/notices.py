@@ -15,11 +15,9 @@ from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.ledger.amounts import UNIT_NAMES, UNITS, Stated
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
-from spendbook_skills.ledger.journal import Note
 from spendbook_skills.ledger.tables import (
     Attributed,
     Counter,
-    Entry,
     Escalation,
     Policy,
     Posting,
@@ -36,8 +34,8 @@ _HEADLINES: dict[Kind, tuple[str, Priority]] = {
 }
 
 
-def seal(book: Book, note: Note) -> Entry:
-    """Seal a write that may have posted spend, with the notices that the spend calls for."""
+def note_spend(book: Book) -> None:
+    """The notices that the present write's spend calls for."""
     # Only now are the counters settled: within a write, an event comes before its offset.
     if book.unsealed(Posting):
         overruns = dict(_overruns(book))
@@ -49,7 +47,6 @@ def seal(book: Book, note: Note) -> Entry:
                 _notify(book, "limit_reached", limit, _lone_request(book, limit))
             elif _runs_low(book, limit, limit.spent):
                 _notify(book, "warning", limit, _lone_request(book, limit))
-    return book.seal(note)
 
 
 def note_request(book: Book, asked: Reservation, limits: Sequence[Standing]) -> None:
@@ -156,7 +153,7 @@ def offer_top_up(book: Book, id: str, question: Question, queue: str | None = No
         }
         for limit in question.limits
         if limit.rule and limit.key and limit.key.task_id not in alone
-        if _lasts(book, limit.resets_at)
+        if _lasts(book, limit.resets_at) and not limit.rule.envelope  # Its cap is signed.
     ]
     units = " or ".join(dict.fromkeys(UNIT_NAMES[offer["unit"]] for offer in offers))
     how = f" To add to the limit until its period ends, modify with {units}." if offers else ""

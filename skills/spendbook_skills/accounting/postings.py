@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from operator import add, attrgetter
 from typing import Any
 
+from spendbook_skills.accounting.adjustments import offsets
 from spendbook_skills.accounting.limits import rules_of
 from spendbook_skills.accounting.series import CounterKey, Lineage, Series
 from spendbook_skills.ledger.amounts import NOTHING, UNIT_NAMES, Amounts, columns
@@ -17,6 +18,7 @@ from spendbook_skills.ledger.tables import (
     Posting,
     Reservation,
     Rollup,
+    Shared,
 )
 from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.periods import QUARTER_HOUR
@@ -24,12 +26,19 @@ from spendbook_skills.schemas.periods import QUARTER_HOUR
 # Any sum within a book then fits 64 bits, and any count fits a data part's doubles.
 TOTAL_MAX = Amounts(4 * 10**18, 4 * 10**15, 4 * 10**15)
 
+_LOAN_FIELDS = Shared.model_fields.keys() - Attributed.model_fields.keys()
 _tallies_of = attrgetter(*TALLIES)
 
 
 def attribution(source: Attributed) -> dict[str, Any]:
     values = vars(source)
     return {name: values[name] for name in Attributed.__pydantic_fields__}
+
+
+def loan_around(reservation: Reservation) -> dict[str, Any]:
+    return (
+        {name: getattr(reservation, name) for name in _LOAN_FIELDS} if reservation.loan_id else {}
+    )
 
 
 def require_room(total: Amounts, names: Sequence[str] = UNIT_NAMES) -> None:
@@ -103,6 +112,8 @@ def counter_at(book: Book, key: CounterKey) -> Counter:
 
 def post(book: Book, postings: Sequence[Posting]) -> None:
     """Book spend, or take some back."""
+    if book.head.billed_until:
+        postings = [*postings, *offsets(book, postings)]
     changes = CounterChanges()
     total = book.head.spent
     for posting in postings:

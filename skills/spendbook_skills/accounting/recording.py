@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spendbook_skills.accounting import approvals, holds, spans
+from spendbook_skills.accounting.accounts import account_beneath
 from spendbook_skills.accounting.counting import Move, amend, as_counted, count, is_unpriced
 from spendbook_skills.accounting.postings import require_room
 from spendbook_skills.accounting.prices import quote
@@ -102,6 +103,7 @@ def _identity(book: Book, caller: Caller, event: Event, span_id: str) -> str:
 
 def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEvent:
     above = holds.usable(book, caller, event.reservation_id) if event.reservation_id else None
+    above = None if above and above.to_operator else above
     org_id = holds.org_beneath(caller, event.org_id, above)
     if above and above.state == "pending_approval" and not holds.owns(caller, above):
         above = None  # Its period is not fixed until it is admitted, and a grantee cannot end it.
@@ -129,7 +131,8 @@ def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEven
         draft |= {
             "goal_id": event.goal_id or above.goal_id,
             "task_id": event.task_id or above.task_id,
-            "billing_account": event.billing_account or above.billing_account,
+            "billing_account": event.billing_account
+            or account_beneath(book, above, event.provider),
             "tags": (above.tags or {}) | (event.tags or {}) or None,
         }
     if event.span_kind:

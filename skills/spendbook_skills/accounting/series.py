@@ -1,12 +1,13 @@
 """Which counters a piece of spend belongs to."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from spendbook_skills.accounting.accounts import Claims, is_delegated
 from spendbook_skills.ledger.digests import derived_id
-from spendbook_skills.ledger.tables import Attributed, Counter, Reservation
+from spendbook_skills.ledger.tables import Attributed, Counter, Posting, Reservation, Shared
 from spendbook_skills.schemas.orgs import EVERY, contains
 from spendbook_skills.schemas.periods import Period, window_at
 
@@ -52,6 +53,13 @@ class Series:
     billing_account: str | None
     per: Period | Literal["task"]
     time_zone: str
+    claims: Claims = field(default_factory=Claims)
+    """For a `billing_account`, which also has spend that names none."""
+    at_home: bool = False
+    """It leaves out what was delegated to other operators."""
+    only_window: int | None = None
+    lent_from: str | None = None
+    """It counts the loans from this envelope, peer by peer."""
 
     @cached_property
     def id(self) -> str:
@@ -63,13 +71,16 @@ class Series:
             and self.goal_id in (None, spend.goal_id)
             and self.provider in (None, spend.provider)
             and self.model in (None, spend.model)
-            and self.billing_account in (None, spend.billing_account)
             and contains(self.org_id, spend.org_id)
+            and (not self.billing_account or self.billing_account == self.claims.account_of(spend))
+            and not (self.at_home and is_delegated(spend))
+            and (not self.lent_from or self._peer_of(spend) is not None)
+            and not ((self.agent_id or self.per == "task") and _is_adjustment(spend))
         )
 
     def key(self, spend: Attributed) -> CounterKey:
         # Under "*", spend that names no agent shares one counter, so that it cannot slip past.
-        agent_id = spend.agent_id if self.agent_id else None
+        agent_id = spend.agent_id if self.agent_id else self._peer_of(spend)
         if self.per == "task":
             return CounterKey(self.id, 0, agent_id, spend.org_id, task_of(spend))
         start = window_at(spend.at, self.per, self.time_zone).start
@@ -87,7 +98,8 @@ class Series:
                 whose = key.agent_id, key.task_org_id, key.task_id
                 if whose not in seen:
                     seen.add(whose)
-                    yield key, depth
+                    if self.only_window in (None, key.window_start):
+                        yield key, depth
 
     def resets_at(self, key: CounterKey) -> int | None:
         return (
@@ -95,3 +107,14 @@ class Series:
             if self.per == "task"
             else window_at(key.window_start, self.per, self.time_zone).end
         )
+
+    def _peer_of(self, spend: Attributed) -> str | None:
+        if not self.lent_from or not isinstance(spend, Shared):
+            return None
+        is_ours = (spend.org_id, spend.envelope) == (self.org_id, self.lent_from)
+        return spend.from_operator if is_ours else None
+
+
+def _is_adjustment(spend: Attributed) -> bool:
+    """A bill's, which belongs to no agent or task."""
+    return isinstance(spend, Posting) and spend.is_adjustment

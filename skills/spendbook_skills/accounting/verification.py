@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice
 
 from sqlalchemy import select, union
 
-from spendbook_skills.accounting.limits import Rule
+from spendbook_skills.accounting.limits import rules_from
 from spendbook_skills.accounting.postings import CounterChanges, merged, rolled_up
 from spendbook_skills.accounting.rebuild import add_holds, add_postings, in_chunks
 from spendbook_skills.ledger.amounts import NOTHING
@@ -14,7 +14,7 @@ from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.journal import entry_hash, facts_hash, row_hash
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.records import RECORDS, Covered, Fact
-from spendbook_skills.ledger.tables import Counter, Entry, Policy, Posting, Rollup
+from spendbook_skills.ledger.tables import Account, Counter, Entry, Policy, Posting, Rollup
 
 PROBLEMS_PER_BOOK_MAX = 20
 
@@ -112,8 +112,7 @@ def _uncovered_rows(book: Book) -> Iterator[str]:
 
 
 def _balances(book: Book) -> Iterator[str]:
-    policies = chain.from_iterable(in_chunks(book, Policy, by="id"))
-    series = {one for p in policies if p.terms is not None for one in Rule.of(p).series}
+    series = rules_from(book.where(Policy), book.where(Account)).series
     changes, total = CounterChanges(), NOTHING
     rollups: dict[str, Rollup] = {}
     for postings in in_chunks(book, Posting):

@@ -48,6 +48,10 @@ def reservation_fields(reservation: Reservation) -> dict[str, Any]:
         "price": reservation.price,
         "late": reservation.late,
         "estimated": figures.is_estimated(reservation),
+        "from_operator": reservation.from_operator,
+        "to_operator": reservation.to_operator,
+        "envelope": reservation.envelope,
+        "status": reservation.status,
         "grantees": reservation.grantees,
         "tags": reservation.tags,
     }

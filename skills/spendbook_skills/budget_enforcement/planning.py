@@ -1,6 +1,7 @@
 """From planned spend to a decision, for every operation that asks before spending."""
 
 from spendbook_skills.accounting import approvals, escalations, holds, notices
+from spendbook_skills.accounting.accounts import account_beneath
 from spendbook_skills.accounting.admission import Standing, obstacle
 from spendbook_skills.accounting.concerns import (
     Concern,
@@ -8,7 +9,8 @@ from spendbook_skills.accounting.concerns import (
     question_about,
     tripped_rules,
 )
-from spendbook_skills.accounting.postings import lineage_of, series_near
+from spendbook_skills.accounting.loans import hosting
+from spendbook_skills.accounting.postings import lineage_of, loan_around, series_near
 from spendbook_skills.accounting.prices import has_price, quote
 from spendbook_skills.accounting.series import task_of
 from spendbook_skills.accounting.views import stated_in
@@ -26,7 +28,7 @@ from spendbook_skills.schemas.reservations import (
 )
 from spendbook_skills.schemas.subjects import subject_of
 
-_INHERITED = ("agent_id", "goal_id", "trace_id", "billing_account")
+_INHERITED = ("agent_id", "goal_id", "trace_id")
 PARENT_DECIDES = "Nothing was escalated: no approval widens a parent's hold; reserve without it"
 
 
@@ -82,12 +84,14 @@ def placed(
 
 def _beneath_parent(book: Book, caller: Caller, request: Plan, draft: Reservation) -> Reservation:
     parent = holds.require_usable(book, caller, draft.parent_id or "", "parent_reservation_id")
-    if parent.state == "pending_approval":
+    if holds.require_at_home(parent, "parent_reservation_id").state == "pending_approval":
         raise invalid("parent_reservation_id", "it still waits for approval")
     if len(lineage_of(book, parent)) >= DEPTH_MAX:
         raise invalid("parent_reservation_id", f"reservations nest at most {DEPTH_MAX} deep")
     return draft.but(
         **{name: getattr(draft, name) or getattr(parent, name) for name in _INHERITED},
+        **loan_around(parent),
+        billing_account=draft.billing_account or account_beneath(book, parent, draft.provider),
         org_id=holds.org_beneath(caller, request.org_id, parent),
         task_id=task_of(parent),
         tags=(parent.tags or {}) | (draft.tags or {}) or None,
@@ -144,4 +148,4 @@ def admit(
             return approvals.wait(book, asked, question, queue, call.task_id)
         reason = "too_many_waiting"
     notices.note_request(book, asked, limits)
-    return holds.end(book, asked, "denied", reason) if reason else holds.grant(book, asked)
+    return holds.end(book, asked, "denied", reason) if reason else hosting.grant(book, asked)

@@ -1,24 +1,22 @@
 """`set_policy`, `delete_policy` and `list_policies`."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
+from spendbook_skills.accounting.accounts import Claims, claims_of
 from spendbook_skills.accounting.admission import Standing, standing_of
 from spendbook_skills.accounting.forecast import view_with_forecast
-from spendbook_skills.accounting.limits import LIMIT_UNITS, NARROWING, Limit, Rule, rules_of
-from spendbook_skills.accounting.postings import CounterChanges
-from spendbook_skills.accounting.rebuild import add_holds, add_spend
-from spendbook_skills.accounting.series import CounterKey, Series
-from spendbook_skills.accounting.stamps import put_terms
+from spendbook_skills.accounting.limits import LIMIT_UNITS, NARROWING, Limit, Rule
+from spendbook_skills.accounting.series import CounterKey
+from spendbook_skills.accounting.terms import change_terms, count_ahead
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.dispatch.reading import reads
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.digests import derived_id
-from spendbook_skills.ledger.ledger import Ledger, Snapshot
+from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import equal_to, in_org, page
 from spendbook_skills.ledger.tables import (
     Attributed,
@@ -45,16 +43,7 @@ from spendbook_skills.schemas.policies import (
     SetPolicyRequest,
 )
 
-FACTS_COUNTED_ON_THE_WRITER = 4000
 AGENTS_SHOWN_MAX = 100
-
-
-class History(NamedTuple):
-    """The spend of some series, up to the fact with the sequence `through`."""
-
-    series: set[Series]
-    through: int
-    changes: CounterChanges
 
 
 async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
@@ -72,8 +61,8 @@ async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
         updated_at=0,
         updated_by=call.caller.id,
     )
-    history = await _count_ahead(call.ledger, Rule.of(draft))
-    warnings = await call.ledger.read(partial(_doubts, Rule.of(draft)))
+    history = await count_ahead(call.ledger, draft)
+    warnings = await call.ledger.read(partial(_doubts, Rule.of(draft, Claims())))
 
     def decide(book: Book) -> Outcome:
         policy = book.get(Policy, draft.id)
@@ -81,8 +70,8 @@ async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
         if policy is None or policy.terms != terms:
             carried = {"version": policy.version + 1, "top_ups": policy.top_ups} if policy else {}
             policy = draft.but(updated_at=book.now, **carried)
-            _replace(book, policy, history)
-        result = PolicyResult(**_policy_fields(book, Rule.of(policy)), warnings=warnings + dropped)
+            change_terms(book, policy, history)
+        result = PolicyResult(**_policy_fields(book, policy), warnings=warnings + dropped)
         details = {"name": policy.name, "version": policy.version, **terms}
         return Outcome(result, org_id, policy.id, details=details)
 
@@ -109,7 +98,7 @@ def _present(book: Book, task: Task) -> PolicyResult | None:
     policy = book.require(Policy, task.record_id or "")
     if policy.terms is None:
         return PolicyResult(**task.result, deleted=True) if task.result else None
-    return PolicyResult(**(task.result or {}) | _policy_fields(book, Rule.of(policy)))
+    return PolicyResult(**(task.result or {}) | _policy_fields(book, policy))
 
 
 async def delete_policy(call: Call, request: PolicyName) -> Answer:
@@ -119,49 +108,14 @@ async def delete_policy(call: Call, request: PolicyName) -> Answer:
         policy = book.get(Policy, derived_id(org_id, request.name))
         if policy is None or policy.terms is None:
             raise not_found("name", f"{org_id} has no policy {request.name!r}")
-        result = PolicyResult(**_policy_fields(book, Rule.of(policy)), deleted=True)
-        _replace(
+        result = PolicyResult(**_policy_fields(book, policy), deleted=True)
+        change_terms(
             book,
             policy.but(terms=None, top_ups=None, updated_at=book.now, updated_by=call.caller.id),
         )
         return Outcome(result, org_id, policy.id, details={"name": policy.name})
 
     return await call.write(book_of(org_id), decide, weight=ALONE)
-
-
-def _replace(book: Book, policy: Policy, history: History | None = None) -> None:
-    """Store a policy, with exactly the counters that the book's policies then need."""
-    rules = rules_of(book)
-    needed = {one for rule in rules.all if rule.policy.id != policy.id for one in rule.series}
-    if policy.terms is not None:
-        needed |= Rule.of(policy).series
-    if new := needed - rules.series:
-        usable = history if history and history.series == new else History(new, 0, CounterChanges())
-        changes = deepcopy(usable.changes)  # This job may have to run again.
-        add_spend(changes, book, new, after=usable.through)
-        add_holds(changes, book, new)
-        changes.apply(book)
-    if unused := [series.id for series in rules.series - needed]:
-        book.defer(delete(Counter.table).where(Counter.table.c.series.in_(unused)))
-    put_terms(book, policy)
-
-
-async def _count_ahead(ledger: Ledger, rule: Rule) -> History | None:
-    """Count a long history in a worker, leaving the writer only what arrives meanwhile."""
-
-    def long_uncounted(snapshot: Snapshot) -> set[Series]:
-        book = snapshot.book(rule.policy.book)
-        is_long = book.head.facts > FACTS_COUNTED_ON_THE_WRITER
-        return rule.series - rules_of(book).series if is_long else set()
-
-    series = await ledger.read(long_uncounted)
-    return await ledger.read_apart(_history, rule.policy.book, series) if series else None
-
-
-def _history(snapshot: Snapshot, name: str, series: set[Series]) -> History:
-    book, changes = snapshot.book(name), CounterChanges()
-    add_spend(changes, book, series)
-    return History(series, book.head.facts, changes)
 
 
 def _doubts(rule: Rule, snapshot: Snapshot) -> list[str]:
@@ -194,7 +148,7 @@ def list_policies(
     in_force = (
         in_org(table, org_id),
         table.c.terms.is_not(None),
-        *equal_to(table, name=request.name),
+        *equal_to(table, kind="policy", name=request.name),
     )
 
     def fetch(query: Any) -> list[Policy]:
@@ -209,19 +163,19 @@ def list_policies(
     for policy in policies:
         book = snapshot.book(policy.book)
         show = partial(view_with_forecast, book)
-        fields = _policy_fields(book, Rule.of(policy), agent_id, request.task_id, show)
+        fields = _policy_fields(book, policy, agent_id, request.task_id, show)
         views.append(PolicyView(**fields))
     return ListPoliciesResult(policies=views, next_cursor=cursor)
 
 
 def _policy_fields(
     book: Book,
-    rule: Rule,
+    policy: Policy,
     agent_id: str | None = None,
     task_id: str | None = None,
     show: Callable[[Standing], LimitView] = Standing.view,
 ) -> dict[str, Any]:
-    policy = rule.policy
+    rule = Rule.of(policy, claims_of(book))
     if rule.terms.agent_id != EVERY:
         agent_id = rule.terms.agent_id
     probe = Attributed(org_id=policy.org_id, agent_id=agent_id, task_id=task_id, at=book.now)

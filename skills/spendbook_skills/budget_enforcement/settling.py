@@ -17,7 +17,7 @@ from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import equal_to, in_range, matching, page
 from spendbook_skills.ledger.tables import Reservation, Task
 from spendbook_skills.schemas.access import Caller
-from spendbook_skills.schemas.errors import Refusal, invalid
+from spendbook_skills.schemas.errors import Refusal, forbidden, invalid
 from spendbook_skills.schemas.periods import SECOND
 from spendbook_skills.schemas.reservations import (
     LIFETIME_SECONDS_MAX,
@@ -117,6 +117,8 @@ async def release(call: Call, request: ReservationName) -> Answer:
 
 async def extend(call: Call, request: ExtendRequest) -> Answer:
     def prolong(book: Book, reservation: Reservation) -> Outcome:
+        if reservation.is_loan:
+            raise forbidden("reservation_id", "a loan ends when its requester said that it would")
         if reservation.state != "held":
             reason = reservation.reason or "not_held"
             return _outcome(reservation.but(reason=reason), request, state=TaskState.REJECTED)
@@ -148,7 +150,9 @@ async def _change(
 
     return await call.write(
         await call.book_holding(Reservation, id),
-        lambda book: change(book, holds.require_owned(book, call.caller, id)),
+        lambda book: change(
+            book, holds.require_at_home(holds.require_owned(book, call.caller, id))
+        ),
         preload=lambda book: book.want(Reservation, [id]),
         present=present,
         weight=weight,
@@ -186,6 +190,8 @@ def list_reservations(
     table = Reservation.table
     conditions = matching(table, caller, request) + in_range(table.c.created_at, request)
     conditions += equal_to(table, parent_id=request.parent_reservation_id)
+    if caller.role == "peer":
+        conditions += [table.c.from_operator == caller.operator_id, table.c.loan_id == table.c.id]
     if request.state:
         conditions.append(holds.state_at(snapshot.now) == request.state)
     stored, cursor = page(

@@ -2,12 +2,24 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Subquery, func, or_, select, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    FromClause,
+    Select,
+    Subquery,
+    func,
+    or_,
+    select,
+    union_all,
+)
 
+from spendbook_skills.accounting.accounts import Claims
 from spendbook_skills.accounting.postings import TOTAL_MAX
 from spendbook_skills.accounting.views import totals_fields
 from spendbook_skills.cost_tracking.calendar import bucket, label
 from spendbook_skills.dispatch.reading import reads
+from spendbook_skills.ledger.book import load
 from spendbook_skills.ledger.database import json_member
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import (
@@ -18,9 +30,10 @@ from spendbook_skills.ledger.queries import (
     read_cursor,
     write_cursor,
 )
-from spendbook_skills.ledger.tables import TALLIES, Head, Org, Posting, Rollup
+from spendbook_skills.ledger.tables import TALLIES, Account, Head, Org, Posting, Rollup
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.costs import (
+    LINKS,
     TAG_PREFIX,
     TIME_GROUPS,
     CostReportRequest,
@@ -93,18 +106,22 @@ def _require_summable(connection: Connection) -> None:
 
 
 def _spend(connection: Connection, caller: Caller, request: CostReportRequest) -> Subquery:
-    postings, rollups = Posting.table, Rollup.table
+    postings: FromClause = Posting.table
+    rollups = Rollup.table
+    if request.billing_account or "billing_account" in request.group_by:
+        postings = _with_accounts(connection, caller.org(request.org_id))
+    links = request.model_dump(include=set(LINKS), exclude_none=True)
     detailed = select(postings).where(
         *matching(postings, caller, request),
         *in_range(postings.c.at, request),
-        *equal_to(postings, reservation_id=request.reservation_id),
+        *equal_to(postings, **links),
         *(
             json_member(connection, postings.c.tags, k) == v
             for k, v in (request.tags or {}).items()
         ),
     )
     used = {name for name, value in subject_of(request).items() if value} | {*request.group_by}
-    if request.tags or request.reservation_id or not used <= _ROLLED_UP:
+    if request.tags or links or not used <= _ROLLED_UP:
         return detailed.subquery()
 
     # Whole quarter hours come from the roll-ups, and the range's ragged ends from the postings.
@@ -122,6 +139,15 @@ def _spend(connection: Connection, caller: Caller, request: CostReportRequest) -
         whole = whole.where(rollups.c.at < end)
         ends.append(detailed.where(postings.c.at >= max(start, end)))
     return union_all(whole, *ends).subquery() if ends else whole.subquery()
+
+
+def _with_accounts(connection: Connection, org_id: str) -> Subquery:
+    """The postings, each with the account that it belongs to though it may name none."""
+    table, accounts = Posting.table, Account.table
+    query = select(accounts).where(in_org(accounts, book_of(org_id)))
+    account = Claims.of(load(connection, Account, query)).account_in(table)
+    named = (account.label(one.name) if one.name == "billing_account" else one for one in table.c)
+    return select(*named).subquery()
 
 
 def _keys(

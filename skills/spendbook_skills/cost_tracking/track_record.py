@@ -56,6 +56,7 @@ def _spend(
     postings, events, reservations = Posting.table, counted_events(), Reservation.table
     is_commit = postings.c.event_id.is_(None)
     precedent = case(
+        (is_commit & postings.c.reservation_id.is_(None), "nothing"),  # A bill's adjustment.
         (is_commit, before_commit(reservations)),
         else_=before_event(events),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from spendbook_skills.accounting import notices
+from spendbook_skills.accounting import sealing
 from spendbook_skills.ledger.book import Book, find
 from spendbook_skills.ledger.digests import derived_id
 from spendbook_skills.ledger.journal import Note
@@ -75,8 +75,8 @@ class Call:
         return Answer(result.as_data(), result.summary())
 
     async def book_holding(self, kind: type[Keyed | StoredEvent], id: str | None) -> str:
-        """Only a key that spans all orgs has to look up which book a record is in."""
-        if id and self.caller.spans_all:
+        """Only a peer, or a key that spans all orgs, has to look up which book a record is in."""
+        if id and (self.caller.spans_all or self.caller.role == "peer"):
             record = await self.ledger.read(lambda snapshot: find(snapshot.connection, kind, id))
             if record:
                 return record.book
@@ -112,7 +112,7 @@ class Call:
                 return answer
             outcome = decide(book)
             result = outcome.result
-            result.receipt = receipt_for(notices.seal(book, self.note(outcome)))
+            result.receipt = receipt_for(sealing.seal(book, self.note(outcome)))
             task = self.task(book, self.task_id, outcome.state, result.as_data(), result.summary())
             book.put(task := task.but(record_id=outcome.record_id) if outcome.record_id else task)
             self._keep_push_config(book, task)
@@ -171,8 +171,7 @@ class Call:
 
     def _repeat(self, book: Book, earlier: Task, present: Present | None) -> Answer:
         if earlier.fingerprint != self.fingerprint:
-            cause = f"{self.request_id!r} was already used for a different request"
-            raise Refusal("idempotency_conflict", f"request_id: {cause}", "request_id")
+            raise already_used(self.request_id)
         if present and (result := present(book, earlier)):
             return Answer(result.as_data(), result.summary(), earlier)
         if earlier.result is None:
@@ -183,3 +182,8 @@ class Call:
 
 def receipt_for(entry: Entry) -> Receipt:
     return Receipt(book=entry.book, sequence=entry.sequence, hash=entry.hash)
+
+
+def already_used(request_id: str) -> Refusal:
+    cause = f"{request_id!r} was already used for a different request"
+    return Refusal("idempotency_conflict", f"request_id: {cause}", "request_id")

@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from spendbook_skills.accounting import sealing
 from spendbook_skills.dispatch.calls import Answer, Call
 from spendbook_skills.dispatch.payloads import fingerprint
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.journal import Note
 from spendbook_skills.ledger.ledger import Ledger
-from spendbook_skills.ledger.tables import PushConfig, Task
+from spendbook_skills.ledger.tables import Peer, PushConfig, Task
 from spendbook_skills.ledger.tasks import TaskShelf
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.access import Caller, Role
@@ -23,6 +24,8 @@ class Skill:
     id: str
     name: str
     description: str
+    file_types: tuple[str, ...] = ()
+    """The media types that it takes besides JSON and plain text."""
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,40 @@ class Operation:
     example: dict[str, Any]
     example_stands_alone: bool = True
     """False when the example names a record that has to exist first."""
-    cancel: Callable[[Book, Task], str] | None = None
-    """For an operation whose task can wait: ends that task, and returns its record's org."""
+    cancel: Callable[[Book, Task], str | None] | None = None
+    """For an operation whose task can wait: ends it if it may, and returns its record's org."""
     continues: str | None = None
     """The operation into whose waiting task this one may be sent; see `Call.follows`."""
+
+    recognise: Callable[[dict[str, Any]], dict[str, Any] | None] | None = None
+    """Rewrites a request that came in another published form, which may have no `op`."""
 
     @property
     def leaves_record(self) -> bool:
         return issubclass(self.result, Recorded)
 
 
+AskPeer = Callable[[Peer, dict[str, Any]], Awaitable[dict[str, Any] | None]]
+"""A peer's answer to a read, or None if it gives none in time."""
+
+
+async def _nobody_answers(peer: Peer, request: dict[str, Any]) -> None:
+    return None
+
+
 class Service:
-    def __init__(self, name: str, operations: Sequence[Operation], ledger: Ledger) -> None:
+    def __init__(
+        self,
+        name: str,
+        operations: Sequence[Operation],
+        ledger: Ledger,
+        ask_peer: AskPeer = _nobody_answers,
+    ) -> None:
+        self.ask_peer = ask_peer
         self.name = name
         self.operations = {operation.name: operation for operation in operations}
         self.ledger = ledger
+        self._recognisers = [operation for operation in operations if operation.recognise]
 
     def allowed(self, caller: Caller) -> list[Operation]:
         return [one for one in self.operations.values() if caller.role in one.roles]
@@ -77,6 +99,7 @@ class Service:
         try:
             if isinstance(payload, Refusal):
                 raise payload
+            payload = self._recognised(payload)
             operation = self._operation(payload.get("op"))
             call.operation = operation.name
             if caller.role not in operation.roles:
@@ -89,6 +112,10 @@ class Service:
         except Refusal as refusal:
             return await call.refuse(refusal)
 
+    def takes_files(self, op: object) -> bool:
+        operation = self.operations.get(op) if isinstance(op, str) else None
+        return operation is not None and "files" in operation.request.model_fields
+
     def continues(self, task: Task, op: object) -> bool:
         """Whether a request with this `op` may be sent into this waiting task."""
         operation = self.operations.get(op) if isinstance(op, str) else None
@@ -100,12 +127,19 @@ class Service:
         def withdraw(book: Book) -> Task | None:
             present = book.require(Task, task.id)
             cancel = self.operations[task.operation].cancel if present.state in WAITING else None
-            if cancel is None:
+            if cancel is None or (org_id := cancel(book, present)) is None:
                 return None
-            book.seal(Note("cancel", task.owner, cancel(book, present), task.record_id))
+            sealing.seal(book, Note("cancel", task.owner, org_id, task.record_id))
             return book.require(Task, task.id)
 
         return await self.ledger.write(task.book, Job(withdraw))
+
+    def _recognised(self, payload: dict[str, Any]) -> dict[str, Any]:
+        for operation in self._recognisers:
+            may_be = payload.get("op", operation.name) == operation.name
+            if may_be and operation.recognise and (rewritten := operation.recognise(payload)):
+                return rewritten | {"op": operation.name}
+        return payload
 
     def _operation(self, name: object) -> Operation:
         if not isinstance(name, str):

@@ -19,6 +19,7 @@ from sqlalchemy import (
 
 from spendbook_skills.ledger.database import insert_rows
 from spendbook_skills.ledger.journal import Note, entry_for
+from spendbook_skills.ledger.notary import Notary
 from spendbook_skills.ledger.records import Covered, Fact, Keyed, Record, RecordT
 from spendbook_skills.ledger.tables import Entry, Head, Org, StoredEvent
 from spendbook_skills.schemas.orgs import ancestry
@@ -49,9 +50,12 @@ def find(connection: Connection, kind: type[FoundT], id: str) -> FoundT | None:
 class Book:
     """A book that is never flushed is a consistent view, with time's effects applied."""
 
-    def __init__(self, connection: Connection, head: Head, clock: int) -> None:
+    def __init__(
+        self, connection: Connection, head: Head, clock: int, notary: Notary | None = None
+    ) -> None:
         self.connection = connection
         self.name = head.book
+        self._notary = notary
         self.now = max(clock, head.clock)
         self.head = self._stored_head = head
         self._rows: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
@@ -61,6 +65,12 @@ class Book:
         self._unsealed = 0
         self._deferred: list[Executable] = []
         self._undo: list[Callable[[], object]] = []
+
+    @property
+    def notary(self) -> Notary:
+        if self._notary is None:
+            raise RuntimeError("this view of a book cannot sign")
+        return self._notary
 
     def want(self, kind: type[Record], ids: Iterable[str]) -> None:
         """Have these rows come along with the next one of their kind that is loaded."""

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.database import READERS, Database
+from spendbook_skills.ledger.notary import Notary
 from spendbook_skills.ledger.tables import Head
 from spendbook_skills.ledger.vault import Vault
 from spendbook_skills.ledger.writer import Job, Writer
@@ -31,18 +32,23 @@ class Snapshot:
     """The whole ledger at one moment, for reading."""
 
     def __init__(
-        self, connection: Connection, now: int, catch_up: Callable[[Book], None] | None = None
+        self,
+        connection: Connection,
+        now: int,
+        catch_up: Callable[[Book], None] | None = None,
+        notary: Notary | None = None,
     ) -> None:
         self.connection = connection
         self.now = now
         self._catch_up = catch_up
+        self._notary = notary
         self._books: dict[str, Book] = {}
 
     def book(self, name: str) -> Book:
         if name not in self._books:
             query = select(Head.table).where(Head.table.c.book == name)
             [head] = load(self.connection, Head, query) or [Head(book=name)]
-            self._books[name] = Book(self.connection, head, self.now)
+            self._books[name] = Book(self.connection, head, self.now, self._notary)
             if self._catch_up:
                 self._catch_up(self._books[name])
         return self._books[name]
@@ -54,14 +60,16 @@ class Ledger:
         database: Database,
         vault: Vault,
         catch_up: Callable[[Book], None],
-        clock: Callable[[], int] = wall_clock,
+        clock: Callable[[], int],
+        operator_id: str,
     ) -> None:
         """`catch_up` applies what time has done to a book since its last write."""
         self.database = database
         self.vault = vault
+        self.notary = Notary(operator_id, vault)
         self.clock = clock
         self._catch_up = catch_up
-        self._writer = Writer(database, clock, catch_up)
+        self._writer = Writer(database, clock, catch_up, self.notary)
         self._readers = ThreadPoolExecutor(READERS, "reader")
         self._one_worker = asyncio.Lock()
 
@@ -90,7 +98,7 @@ class Ledger:
     def _read(self, look: Callable[[Snapshot], T], *, retry: bool = True) -> T:
         try:
             with self.database.reading() as connection:
-                return look(Snapshot(connection, self.clock(), self._catch_up))
+                return look(Snapshot(connection, self.clock(), self._catch_up, self.notary))
         except SQLAlchemyError as error:
             if retry and isinstance(error, DBAPIError) and error.connection_invalidated:
                 return self._read(look, retry=False)

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, SQLAlch
 
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.database import Database, lock_book
+from spendbook_skills.ledger.notary import Notary
 from spendbook_skills.schemas.errors import Unavailable
 
 T = TypeVar("T")
@@ -34,11 +35,16 @@ class Job(Generic[T]):
 
 class Writer:
     def __init__(
-        self, database: Database, clock: Callable[[], int], catch_up: Callable[[Book], None]
+        self,
+        database: Database,
+        clock: Callable[[], int],
+        catch_up: Callable[[Book], None],
+        notary: Notary,
     ) -> None:
         self._database = database
         self._clock = clock
         self._catch_up = catch_up
+        self._notary = notary
         self._threads = ThreadPoolExecutor(database.writers, "writer")
         self._queues: dict[str, deque[tuple[Job[Any], asyncio.Future[Any]]]] = {}
         self._drains: set[asyncio.Task[None]] = set()
@@ -97,7 +103,7 @@ class Writer:
     def _transact(self, name: str, jobs: list[Job[Any]]) -> list[Any]:
         with self._database.writing() as connection:
             head = lock_book(connection, name)
-            book = Book(connection, head, self._clock())
+            book = Book(connection, head, self._clock(), self._notary)
             self._catch_up(book)
             book.flush()
             for job in jobs:

@@ -12,7 +12,7 @@ from spendbook_skills.budget_enforcement.settling import (
     release,
 )
 from spendbook_skills.dispatch.service import Operation, Skill
-from spendbook_skills.operations.roles import ADMINS, READERS, SPENDERS
+from spendbook_skills.operations.roles import ADMINS, EVERYONE, READERS, SPENDERS
 from spendbook_skills.schemas import escalations, policies, reservations
 
 BUDGETS = Skill(
@@ -116,7 +116,7 @@ OPERATIONS = (
         "Read one reservation.",
         reservations.ReservationName,
         reservations.GetReservationResult,
-        READERS,
+        EVERYONE,
         get_reservation,
         {"reservation_id": RESERVATION_ID},
         example_stands_alone=False,
@@ -127,7 +127,7 @@ OPERATIONS = (
         "List reservations, newest first.",
         reservations.ListReservationsRequest,
         reservations.ListReservationsResult,
-        READERS,
+        EVERYONE,
         list_reservations,
         {"state": "held"},
     ),

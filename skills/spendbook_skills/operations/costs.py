@@ -1,20 +1,32 @@
 """The operations of cost-tracking."""
 
+from spendbook_skills.cost_tracking.accounts import list_accounts, set_account
 from spendbook_skills.cost_tracking.anomalies import anomalies
 from spendbook_skills.cost_tracking.corrections import correct
+from spendbook_skills.cost_tracking.evidence import evidence
 from spendbook_skills.cost_tracking.pricing import list_prices, set_price
+from spendbook_skills.cost_tracking.reconciling import list_reconciliations, reconcile
 from spendbook_skills.cost_tracking.report import cost_report
 from spendbook_skills.cost_tracking.track_record import track_record
 from spendbook_skills.dispatch.service import Operation, Skill
-from spendbook_skills.operations.roles import ADMINS, READERS
-from spendbook_skills.schemas import costs, prices
+from spendbook_skills.operations.budgets import RESERVATION_ID
+from spendbook_skills.operations.roles import ADMINS, EVERYONE, OVERSEERS, READERS
+from spendbook_skills.schemas import bills, costs, prices
 from spendbook_skills.schemas.anomalies import AnomaliesRequest, AnomaliesResult
+from spendbook_skills.schemas.loans import EvidenceResult
+from spendbook_skills.schemas.reservations import ReservationName
 from spendbook_skills.schemas.track_record import TrackRecordRequest, TrackRecordResult
 
 COSTS = Skill(
     "cost-tracking",
     "Cost tracking",
     "Reports exact spend by any subject or period, and says where a cost is unknown.",
+    file_types=(
+        "text/csv",
+        "text/tab-separated-values",
+        "application/vnd.ms-excel",
+        "application/octet-stream",
+    ),
 )
 
 OPERATIONS = (
@@ -78,6 +90,58 @@ OPERATIONS = (
         ADMINS,
         correct,
         {"trace_id": "run-1", "span_id": "1", "cost_usd": "0.0042", "reason": "A slipped decimal"},
+        example_stands_alone=False,
+    ),
+    Operation(
+        "set_account",
+        COSTS,
+        "Name a billing account of this operator. Needs an admin of the whole book.",
+        bills.SetAccountRequest,
+        bills.AccountResult,
+        ADMINS,
+        set_account,
+        {"name": "openai-main", "provider": "openai"},
+    ),
+    Operation(
+        "list_accounts",
+        COSTS,
+        "List billing accounts.",
+        bills.ListAccountsRequest,
+        bills.ListAccountsResult,
+        READERS,
+        list_accounts,
+        {},
+    ),
+    Operation(
+        "reconcile",
+        COSTS,
+        "Compare an account's spend with the provider's export, which comes as file parts.",
+        bills.ReconcileRequest,
+        bills.ReconcileResult,
+        ADMINS,
+        reconcile,
+        {"billing_account": "openai-main", "apply": True},
+        example_stands_alone=False,
+    ),
+    Operation(
+        "list_reconciliations",
+        COSTS,
+        "List earlier comparisons with bills.",
+        bills.ListReconciliationsRequest,
+        bills.ListReconciliationsResult,
+        OVERSEERS,
+        list_reconciliations,
+        {},
+    ),
+    Operation(
+        "evidence",
+        COSTS,
+        "Give a signed bundle on a reservation, which `spendbook verify` checks offline.",
+        ReservationName,
+        EvidenceResult,
+        EVERYONE,
+        evidence,
+        {"reservation_id": RESERVATION_ID},
         example_stands_alone=False,
     ),
 )

@@ -25,7 +25,8 @@ from spendbook_skills.schemas.subjects import SUBJECT_FIELDS, AmountFields, Subj
 
 TAG_PREFIX = "tag:"
 TIME_GROUPS = ("hour", "day", "month")
-GROUPS = (*SUBJECT_FIELDS, "reservation_id", *TIME_GROUPS)
+LINKS = ("reservation_id", "envelope", "from_operator", "to_operator")
+GROUPS = (*SUBJECT_FIELDS, *LINKS, *TIME_GROUPS)
 
 
 def _known_group(name: str) -> str:
@@ -43,9 +44,15 @@ GroupBy = Annotated[
 
 class CostReportRequest(SubjectFilter, Ranged, Paged):
     group_by: GroupBy = Field(default_factory=list)
-    """Subject fields, `reservation_id`, `tag:NAME`, `hour`, `day` or `month`."""
+    """Subject fields, the four below, `tag:NAME`, `hour`, `day` or `month`."""
     reservation_id: Name | None = None
     """Spend booked to this reservation itself; its children have their own ids."""
+    envelope: Name | None = None
+    """Spend on what was lent from this envelope."""
+    from_operator: Name | None = None
+    """Spend here, on this operator's behalf."""
+    to_operator: Name | None = None
+    """Spend that was delegated to this operator."""
     tags: Tags | None = None
     """Only spend that has all these tags. A `tag:NAME` field means the same."""
     time_zone: TimeZone = "UTC"

@@ -17,7 +17,16 @@ AutonomyLevel = Literal["observe", "advise", "act"]
 Trigger = Literal["confidence_below", "cost_exceeds", "hard_boundary", "policy_requires_approval"]
 Priority = Literal["low", "medium", "high", "critical"]
 Decision = Literal["approve", "reject", "modify"]
-Kind = Literal["approval", "check", "warning", "limit_reached", "overrun", "anomaly"]
+Kind = Literal[
+    "approval",
+    "check",
+    "warning",
+    "limit_reached",
+    "overrun",
+    "anomaly",
+    "stalled",
+    "rewritten_journal",
+]
 EscalationState = Literal[
     "open", "approved", "modified", "rejected", "timed_out", "withdrawn", "undecided"
 ]

@@ -41,3 +41,14 @@ Usd = Annotated[
     ),
 ]
 """An amount in a request: a number or a decimal string."""
+
+
+def in_dollars(currency: str) -> str:
+    if currency.strip().upper() != "USD":
+        raise ValueError(
+            f"{currency[:16]!r} is not supported: only USD is, and nothing is converted"
+        )
+    return "USD"
+
+
+Currency = Annotated[str, AfterValidator(in_dollars)]

@@ -5,12 +5,14 @@ from functools import cache, lru_cache
 from typing import Annotated, Literal, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, AwareDatetime, BeforeValidator
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator, StringConstraints
 
 SECOND = 1000
 QUARTER_HOUR = 900 * SECOND
 HOUR = 4 * QUARTER_HOUR
 DAY = 24 * HOUR
+
+MONTH = r"^2[0-9]{3}-(0[1-9]|1[0-2])$"
 
 Period = Literal["hour", "day", "week", "month", "quarter", "year", "total"]
 
@@ -80,6 +82,11 @@ def _known_zone(name: str) -> str:
     return name
 
 
+def month_named(name: str) -> Window:
+    """For a `Month`."""
+    return window_at(to_ms(datetime.fromisoformat(f"{name}-01T00:00Z")), "month", "UTC")
+
+
 def _written_out(value: object) -> object:
     # Pydantic would guess whether a bare number is seconds or milliseconds.
     if not isinstance(value, datetime) and not (isinstance(value, str) and ":" in value):
@@ -89,3 +96,4 @@ def _written_out(value: object) -> object:
 
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 Moment = Annotated[AwareDatetime, BeforeValidator(_written_out)]
+Month = Annotated[str, StringConstraints(pattern=MONTH)]

@@ -113,7 +113,7 @@ class LimitView(Output):
     policy_version: int | None
     org_id: str
     limit: str
-    """Such as `max_cost_usd_per_period`, or `parent_cost_usd` for a parent's hold."""
+    """Such as `max_cost_usd_per_period`, an envelope's `cap`, or a hold's `parent_cost_usd`."""
     max: Quantity
     spent: Quantity
     held: Quantity
@@ -135,7 +135,8 @@ class LimitView(Output):
     """In `list_policies` and findings, for a limit that resets and has enough history."""
 
     def describe(self) -> str:
-        owner = f"policy {self.policy!r}" if self.policy else "the parent reservation"
+        kind = "envelope" if self.limit in ("cap", "max_per_peer") else "policy"
+        owner = f"{kind} {self.policy!r}" if self.policy else "the parent reservation"
         whose = f" for {self.agent_id}" if self.agent_id else ""
         cap = format_amount(self.max)
         if self.remaining < 0:

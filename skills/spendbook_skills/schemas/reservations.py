@@ -24,7 +24,10 @@ from spendbook_skills.schemas.subjects import (
 LIFETIME_SECONDS_MAX = 7 * 24 * 3600
 DEPTH_MAX = 16
 
-State = Literal["held", "denied", "pending_approval", "committed", "released", "expired"]
+State = Literal["held", "denied", "pending_approval", "offered", "committed", "released", "expired"]
+LoanStatus = Literal[
+    "waiting", "requested", "offered", "accepted", "declined", "stalled", "settled", "reconciled"
+]
 Action = Literal["proceed", "warn", "escalate"]
 Ttl = Annotated[float, Field(gt=0, le=LIFETIME_SECONDS_MAX, allow_inf_nan=False), NotBoolean]
 
@@ -131,6 +134,13 @@ class ReservationView(SubjectView):
     escalation_id: str | None = None
     """Present if it waits, or waited, for a person."""
     parent_reservation_id: str | None = None
+    from_operator: str | None = None
+    """The operator that it is lent to."""
+    to_operator: str | None = None
+    """The operator that it is delegated to."""
+    envelope: str | None = None
+    status: LoanStatus | None = None
+    """How far the work between two operators has come. `settled` is a claim, and not yet a bill."""
     grantees: list[str] | None = None
     tags: dict[str, str] | None = None
     usage_pointer: str | None = None

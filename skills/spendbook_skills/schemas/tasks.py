@@ -7,8 +7,11 @@ class TaskState(StrEnum):
     COMPLETED = "completed"
     REJECTED = "rejected"
     CANCELED = "canceled"
+    WORKING = "working"
     AUTH_REQUIRED = "auth_required"
     INPUT_REQUIRED = "input_required"
 
 
-WAITING = (TaskState.AUTH_REQUIRED, TaskState.INPUT_REQUIRED)
+RESUMING = (TaskState.WORKING, TaskState.AUTH_REQUIRED)
+"""These move on with no word from their caller."""
+WAITING = (*RESUMING, TaskState.INPUT_REQUIRED)

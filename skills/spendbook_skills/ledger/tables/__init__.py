@@ -1,9 +1,11 @@
 """Every table. Times are epoch milliseconds, and costs are billionths of a US dollar."""
 
 from spendbook_skills.ledger.tables.balances import TALLIES, Counter, Posting, Rollup, Tallied
+from spendbook_skills.ledger.tables.bills import Account, BilledDay, Reconciliation
 from spendbook_skills.ledger.tables.books import Entry, Head, Key, Org
 from spendbook_skills.ledger.tables.escalations import Case, Escalation, Webhook
 from spendbook_skills.ledger.tables.messaging import Bookmark, Letter, PushConfig, Task
+from spendbook_skills.ledger.tables.operators import Loan, Peer, SigningKey, Statement
 from spendbook_skills.ledger.tables.spend import (
     Amendment,
     Attributed,
@@ -12,13 +14,16 @@ from spendbook_skills.ledger.tables.spend import (
     Policy,
     Price,
     Reservation,
+    Shared,
     StoredEvent,
 )
 
 __all__ = [
     "TALLIES",
+    "Account",
     "Amendment",
     "Attributed",
+    "BilledDay",
     "Bookmark",
     "Case",
     "Check",
@@ -28,14 +33,20 @@ __all__ = [
     "Head",
     "Key",
     "Letter",
+    "Loan",
     "Measured",
     "Org",
+    "Peer",
     "Policy",
     "Posting",
     "Price",
     "PushConfig",
+    "Reconciliation",
     "Reservation",
     "Rollup",
+    "Shared",
+    "SigningKey",
+    "Statement",
     "StoredEvent",
     "Tallied",
     "Task",

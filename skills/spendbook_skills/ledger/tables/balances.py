@@ -13,7 +13,7 @@ from spendbook_skills.ledger.records import (
     never_negative,
     stored_in,
 )
-from spendbook_skills.ledger.tables.spend import Attributed
+from spendbook_skills.ledger.tables.spend import Shared
 
 
 class Tallied(Record):
@@ -35,11 +35,15 @@ TALLIES = tuple(Tallied.model_fields)
 
 
 @stored_in("postings", Index("postings_by_time", "book", "at"))
-class Posting(Tallied, Attributed, Fact):
-    """A signed change in spend: an event's, or a reservation's where no event describes it."""
+class Posting(Tallied, Shared, Fact):
+    """A signed change in spend: an event's, a reservation's beyond its events, or a bill's."""
 
     event_id: OptionalStr = None
     reservation_id: OptionalStr = None
+
+    @property
+    def is_adjustment(self) -> bool:
+        return self.event_id is None and self.reservation_id is None
 
 
 @stored_in("rollups", Index("rollups_by_time", "book", "at"))

@@ -29,9 +29,11 @@ class Head(Record):
     facts: Int = 0
     letters: Int = 0
     next_deadline: OptionalInt = None
-    """No reservation expires before this."""
+    """No reservation expires, and no loan stalls, before this."""
+    billed_until: OptionalInt = None
+    """No bill has been applied to a later day."""
     rules_stamp: OptionalStr = None
-    """Changes whenever a policy or a price does, so that parsed ones can be reused."""
+    """Changes whenever a policy, price or account does, so that parsed ones can be reused."""
     cost: Int = 0
     tokens: Int = 0
     compute_ms: Int = 0

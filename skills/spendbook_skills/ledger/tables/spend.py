@@ -18,10 +18,12 @@ from spendbook_skills.ledger.records import (
 )
 
 
-@stored_in("policies", Index("policies_by_name", "book", "org_id", "name", unique=True))
+@stored_in("policies", Index("policies_by_name", "book", "org_id", "name", "kind", unique=True))
 class Policy(Covered):
     org_id: Str
     name: Str
+    kind: Str = "policy"
+    """Or `envelope`, whose terms are its signed record."""
     version: Int
     terms: Json
     """Null once deleted; the row stays so that versions keep counting."""
@@ -55,6 +57,15 @@ class Attributed(Record):
     billing_account: OptionalStr = None
     tags: Json = None
     at: Int
+
+
+class Shared(Attributed):
+    """Spend that may lie within a loan between operators."""
+
+    loan_id: OptionalStr = None
+    from_operator: OptionalStr = None
+    to_operator: OptionalStr = None
+    envelope: OptionalStr = None
 
 
 class Measured(Record):
@@ -127,12 +138,14 @@ class Amendment(Measured, Covered):
     never_negative("reservations", "reserved_", "commit_", "beneath_", "nested_"),
     CheckConstraint("state != 'held' OR (granted AND ended_at IS NULL)", name="holds_are_open"),
 )
-class Reservation(Attributed, Covered):
+class Reservation(Shared, Covered):
     """`at` is the moment of admission, which fixes the period that it counts in."""
 
     parent_id: OptionalStr = None
     state: Str
     reason: OptionalStr = None
+    status: OptionalStr = None
+    """Only a loan has one."""
     escalation_id: OptionalStr = None
     granted: bool = False
     late: bool = False
@@ -159,6 +172,11 @@ class Reservation(Attributed, Covered):
     """How many of its events and children say what they cost."""
     unpriced_parts: Int = 0
     """How many cost something unknown."""
+
+    @property
+    def is_loan(self) -> bool:
+        """The loan itself, and not a hold within it."""
+        return self.loan_id == self.id
 
     @property
     def reserved(self) -> Stated:

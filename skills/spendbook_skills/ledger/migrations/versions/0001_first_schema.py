@@ -11,6 +11,21 @@ TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("provider", TEXT, nullable=False),
+        sa.Column("provider_account_id", TEXT),
+        sa.Column("rank", sa.BigInteger, nullable=False),
+        sa.Column("updated_at", sa.BigInteger, nullable=False),
+        sa.Column("updated_by", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("accounts_by_name", "accounts", ["book", "name"], unique=True)
+    op.create_table(
         "amendments",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
@@ -33,6 +48,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "billed_days",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("reconciliation_id", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "bookmarks",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
@@ -51,6 +74,7 @@ def upgrade() -> None:
         sa.Column("facts", sa.BigInteger, nullable=False),
         sa.Column("letters", sa.BigInteger, nullable=False),
         sa.Column("next_deadline", sa.BigInteger),
+        sa.Column("billed_until", sa.BigInteger),
         sa.Column("rules_stamp", TEXT),
         sa.Column("cost", sa.BigInteger, nullable=False),
         sa.Column("tokens", sa.BigInteger, nullable=False),
@@ -273,6 +297,50 @@ def upgrade() -> None:
     )
     op.create_index("keys_by_secret", "keys", ["secret_hash"], unique=True)
     op.create_table(
+        "loans",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("peer", TEXT, nullable=False),
+        sa.Column("lent", sa.Boolean, nullable=False),
+        sa.Column("request", sa.Text),
+        sa.Column("task_id", TEXT, nullable=False),
+        sa.Column("task_fingerprint", TEXT),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("decide_by", sa.BigInteger, nullable=False),
+        sa.Column("record", sa.Text),
+        sa.Column("signature", TEXT),
+        sa.Column("envelope", sa.Text),
+        sa.Column("cap_check", sa.Text),
+        sa.Column("billed", sa.Text),
+        sa.Column("stalls_at", sa.BigInteger),
+        sa.Column("silent", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("loans_by_time", "loans", ["book", "created_at"])
+    op.create_index(
+        "loans_by_work",
+        "loans",
+        ["task_fingerprint"],
+        sqlite_where=sa.text("task_fingerprint IS NOT NULL"),
+        postgresql_where=sa.text("task_fingerprint IS NOT NULL"),
+    )
+    op.create_index(
+        "loans_due",
+        "loans",
+        ["book", "stalls_at"],
+        sqlite_where=sa.text("stalls_at IS NOT NULL"),
+        postgresql_where=sa.text("stalls_at IS NOT NULL"),
+    )
+    op.create_index(
+        "loans_silent",
+        "loans",
+        ["book", "peer"],
+        sqlite_where=sa.text("silent"),
+        postgresql_where=sa.text("silent"),
+    )
+    op.create_table(
         "orgs",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
@@ -295,12 +363,23 @@ def upgrade() -> None:
     op.create_index("outbox_by_due", "outbox", ["kind", "due_at"])
     op.create_index("outbox_by_lane", "outbox", ["lane", "sequence"])
     op.create_table(
+        "peers",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("url", TEXT),
+        sa.Column("sealed", TEXT),
+        sa.Column("keys", sa.Text),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "policies",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
         sa.Column("entry", sa.BigInteger, nullable=False),
         sa.Column("org_id", TEXT, nullable=False),
         sa.Column("name", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
         sa.Column("version", sa.BigInteger, nullable=False),
         sa.Column("terms", sa.Text),
         sa.Column("top_ups", sa.Text),
@@ -308,7 +387,7 @@ def upgrade() -> None:
         sa.Column("updated_by", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("policies_by_name", "policies", ["book", "org_id", "name"], unique=True)
+    op.create_index("policies_by_name", "policies", ["book", "org_id", "name", "kind"], unique=True)
     op.create_table(
         "postings",
         sa.Column("book", TEXT, nullable=False),
@@ -326,6 +405,10 @@ def upgrade() -> None:
         sa.Column("billing_account", TEXT),
         sa.Column("tags", sa.Text),
         sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("loan_id", TEXT),
+        sa.Column("from_operator", TEXT),
+        sa.Column("to_operator", TEXT),
+        sa.Column("envelope", TEXT),
         sa.Column("cost", sa.BigInteger, nullable=False),
         sa.Column("tokens", sa.BigInteger, nullable=False),
         sa.Column("compute_ms", sa.BigInteger, nullable=False),
@@ -365,6 +448,18 @@ def upgrade() -> None:
     )
     op.create_index("push_configs_by_task", "push_configs", ["task_id"])
     op.create_table(
+        "reconciliations",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("org_id", TEXT, nullable=False),
+        sa.Column("billing_account", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("result", sa.Text),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("reconciliations_by_time", "reconciliations", ["book", "created_at"])
+    op.create_table(
         "reservations",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
@@ -381,9 +476,14 @@ def upgrade() -> None:
         sa.Column("billing_account", TEXT),
         sa.Column("tags", sa.Text),
         sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("loan_id", TEXT),
+        sa.Column("from_operator", TEXT),
+        sa.Column("to_operator", TEXT),
+        sa.Column("envelope", TEXT),
         sa.Column("parent_id", TEXT),
         sa.Column("state", TEXT, nullable=False),
         sa.Column("reason", TEXT),
+        sa.Column("status", TEXT),
         sa.Column("escalation_id", TEXT),
         sa.Column("granted", sa.Boolean, nullable=False),
         sa.Column("late", sa.Boolean, nullable=False),
@@ -450,6 +550,40 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("rollups_by_time", "rollups", ["book", "at"])
+    op.create_table(
+        "signing_keys",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("jwk", sa.Text),
+        sa.Column("sealed", TEXT),
+        sa.Column("chain", sa.Text),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("revoked", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "statements",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("subject", TEXT, nullable=False),
+        sa.Column("issuer", TEXT, nullable=False),
+        sa.Column("type", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger, nullable=False),
+        sa.Column("record", sa.Text),
+        sa.Column("signature", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "checkpoints_by_issuer",
+        "statements",
+        ["issuer", "at"],
+        sqlite_where=sa.text("type = 'checkpoint'"),
+        postgresql_where=sa.text("type = 'checkpoint'"),
+    )
+    op.create_index("statements_by_subject", "statements", ["subject", "version"])
     op.create_table(
         "tasks",
         sa.Column("id", TEXT, nullable=False),

@@ -1,0 +1,86 @@
+"""`spendbook reconcile`."""
+
+from base64 import b64encode
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spendbook.cli import options
+from spendbook.cli.agent import connected
+from spendbook.cli.formats import amount, moment, print_json
+from spendbook.cli.options import given, text
+from spendbook.cli.terminal import CommandError, print_table, say, warn
+
+BYTES_MAX = 11 * 2**20
+"""As base64, this fits in one request."""
+
+_MONEY = {"Billed": "billed_usd", "Recorded": "recorded_usd", "Delta": "delta_usd"}
+
+
+def reconcile(
+    account: Annotated[str, text("--account", "As named with set_account.", "NAME")],
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="The provider's export: CSV or JSON.")
+    ] = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Make closed days' spend what was billed.")
+    ] = False,
+    since: options.Since = None,
+    until: options.Until = None,
+    date_order: Annotated[
+        str | None, text("--date-order", "day_first or month_first.", "ORDER")
+    ] = None,
+    decimal_mark: Annotated[
+        str | None, text("--decimal-mark", "A point or a comma.", "MARK")
+    ] = None,
+    org: options.Org = None,
+    as_json: options.AsJson = False,
+    url: options.Url = None,
+    key: options.Key = None,
+    data: options.Data = None,
+) -> None:
+    """Compare an account's spend with the provider's bill."""
+    if sum(path.stat().st_size for path in files or ()) > BYTES_MAX:
+        raise CommandError(f"send at most {BYTES_MAX // 2**20} MiB at once; export fewer days")
+    request = given(
+        billing_account=account,
+        files=[
+            {"name": path.name, "content": b64encode(path.read_bytes()).decode()}
+            for path in files or ()
+        ],
+        apply=apply,
+        since=moment(since),
+        until=moment(until),
+        date_order=date_order,
+        decimal_mark=decimal_mark,
+        org_id=org,
+    )
+    with connected(url, key, data) as connection:
+        answer = connection.call("reconcile", request)
+    if as_json:
+        print_json(answer.data)
+        return
+    print_comparison(answer.data)
+    warn(answer.data.get("warnings", []))
+    say(answer.summary)
+
+
+def print_comparison(result: dict[str, Any]) -> None:
+    rows = [*result["buckets"], result["total"] | {"day": "Total", "model": None}]
+    print_table(
+        ["Day", "Model", *_MONEY, "Status"],
+        (
+            [
+                row["day"] or "undated",
+                row["model"] or "",
+                *(amount(row[n]) for n in _MONEY.values()),
+                row["status"],
+            ]
+            for row in rows
+        ),
+        figures=list(_MONEY),
+    )
+    for one in result.get("differing_requests", [])[:10]:
+        billed, recorded = amount(one["billed_usd"]), amount(one["recorded_usd"])
+        say(f"Request {one['response_id']}: billed {billed}, recorded {recorded}")

@@ -1,0 +1,140 @@
+"""The host's side: granting a loan, and signing what becomes of it."""
+
+from typing import Any
+
+from spendbook_skills.accounting import figures, holds
+from spendbook_skills.accounting.limits import rules_of
+from spendbook_skills.accounting.loans import checkpoints, statements
+from spendbook_skills.accounting.loans.overruns import note_overrun
+from spendbook_skills.accounting.loans.statements import rfc3339
+from spendbook_skills.accounting.loans.terms import counts_at, objections, terms_of
+from spendbook_skills.accounting.loans.views import update_task
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.tables import Loan, Reservation
+from spendbook_skills.schemas.loans import OFFER_SECONDS
+from spendbook_skills.schemas.money import format_usd, to_dollars, to_nanos
+from spendbook_skills.schemas.periods import SECOND, to_ms
+
+_RECORD_TYPES = {
+    "waiting": "deferral",
+    "offered": "offer",
+    "accepted": "acceptance",
+    "declined": "refusal",
+    "settled": "settlement",
+    "reconciled": "reconciliation",
+}
+_OPEN_STATUSES = {"pending_approval": "waiting", "offered": "offered", "held": "accepted"}
+_WITHOUT_A_YES = {"expired": "offer_expired", "released": "withdrawn"}
+_ENVELOPE_SHOWN = ("name", "version", "approved_by", "approved_at", "cap", "credential_ref")
+
+
+def on_its_terms(
+    book: Book, asked: Reservation, waiting: Reservation
+) -> tuple[Reservation, str | None]:
+    """An approved loan, which no approver can enlarge or prolong, and any objection to it."""
+    loan = book.require(Loan, asked.id)
+    terms = terms_of(loan)
+    cost = min(asked.reserved_cost or 0, waiting.reserved_cost or 0)
+    asked = asked.but(reserved_cost=cost, expires_at=to_ms(terms.expires_at))
+    if not loan.lent:
+        return asked, None
+    asked = asked.but(at=counts_at(terms, book.now))
+    if cost < to_nanos(terms.max_amount if terms.min_amount is None else terms.min_amount):
+        return asked, "approval_rejected"
+    for rule in rules_of(book).all:
+        if rule.envelope and (rule.policy.org_id, rule.policy.name) == (
+            asked.org_id,
+            asked.envelope,
+        ):
+            return asked, next(iter(objections(rule.envelope, terms, loan.peer, book.now)), None)
+    return asked, "no_envelope"
+
+
+def grant(book: Book, asked: Reservation) -> Reservation:
+    """Hold any reservation. A loan of less than was asked is only offered, for a short time."""
+    if asked.is_loan and asked.from_operator:
+        wanted = to_nanos(terms_of(book.require(Loan, asked.id)).max_amount)
+        if (asked.reserved_cost or 0) < wanted:
+            lapses_at = min(asked.expires_at, book.now + OFFER_SECONDS * SECOND)
+            return holds.revise(book, asked.but(state="offered", expires_at=lapses_at))
+    return holds.grant(book, asked)
+
+
+def report(book: Book, id: str, *, in_reply: bool = False) -> None:
+    """Sign and send a new version of the loan's record, if anything in it has changed."""
+    loan, reservation = book.require(Loan, id), book.require(Reservation, id)
+    status = _status(loan, reservation)
+    if status != reservation.status:
+        book.put(reservation := reservation.but(status=status))
+    if status == "accepted" and loan.record and loan.record["state"] == "held":
+        content = _refusal_of_more(book, loan)
+    else:
+        content = _content(loan, reservation, status)
+    if content and not content.items() <= (loan.record or {}).items():
+        version = (loan.record or {}).get("version", 0) + 1
+        told = None if in_reply else loan.peer
+        said = statements.issue(book, id, content | {"version": version}, to=told)
+        book.put(loan := loan.but(record=said.record, signature=said.signature))
+        if status in ("settled", "reconciled"):
+            checkpoints.send_to(book, loan.peer)
+    note_overrun(book, loan, (loan.envelope or {}).get("overrun_contact"))
+    update_task(book, id)
+
+
+def _status(loan: Loan, reservation: Reservation) -> str:
+    if reservation.state in _OPEN_STATUSES:
+        return _OPEN_STATUSES[reservation.state]
+    if not reservation.granted:
+        return "declined"
+    covered = sum(part["recorded"] for part in (loan.billed or {}).values())
+    return "reconciled" if loan.billed and covered == figures.spent(reservation).cost else "settled"
+
+
+def _refusal_of_more(book: Book, loan: Loan) -> dict[str, Any] | None:
+    """The requester hears, once, that its work has run into the loan's limit."""
+    for one in book.unsealed(Reservation):
+        if one.parent_id == loan.id and one.reason == "parent_exceeded":
+            said = {k: v for k, v in loan.record.items() if k not in ("version", "issued_at")}
+            return said | {"type": "refusal", "reason": "limit_reached"}
+    return None
+
+
+def _content(loan: Loan, reservation: Reservation, status: str) -> dict[str, Any]:
+    """All that the peer may know."""
+    envelope = loan.envelope or {}
+    content = {
+        **loan.request,
+        "type": _RECORD_TYPES[status],
+        "reservation_id": loan.id,
+        "state": reservation.state,
+        "requested_at": rfc3339(loan.created_at),
+        "envelope": {name: envelope[name] for name in _ENVELOPE_SHOWN if name in envelope} or None,
+        "overrun_contact": envelope.get("overrun_contact"),
+        "cap_check": loan.cap_check and loan.cap_check["result"],
+    }
+    if status == "declined":
+        content["reason"] = reservation.reason or _WITHOUT_A_YES.get(reservation.state, "withdrawn")
+    elif status != "waiting":
+        content["held_amount"] = _usd(reservation.reserved_cost or 0)
+    if status == "offered":
+        content["offer_expires_at"] = rfc3339(reservation.expires_at)
+    if status in ("settled", "reconciled"):
+        content |= (reservation.pointers or {}) | _amounts(loan, reservation, status)
+    return {name: value for name, value in content.items() if value is not None}
+
+
+def _amounts(loan: Loan, reservation: Reservation, status: str) -> dict[str, Any]:
+    spent = figures.spent(reservation).cost
+    if status == "settled":
+        return {"amount": _usd(spent), "estimated": figures.cost_is_unknown(reservation)}
+    parts = loan.billed.values()
+    return {
+        "amount": _usd(max(0, sum(part["billed"] for part in parts))),
+        "recorded_amount": _usd(spent),
+        "basis": "exact" if all(part["exact"] for part in parts) else "share",
+        "exports": sorted({export for part in parts for export in part["exports"]}),
+    }
+
+
+def _usd(nanos: int) -> str:
+    return format_usd(to_dollars(nanos))

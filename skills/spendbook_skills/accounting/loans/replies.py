@@ -1,0 +1,30 @@
+"""What a host's reply to our request does to the ledger."""
+
+from typing import Any
+
+from spendbook_skills.accounting import sealing
+from spendbook_skills.accounting.loans import borrowing, statements
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.journal import SYSTEM, Note
+from spendbook_skills.ledger.tables import Loan, Reservation
+
+
+def take_reply(book: Book, id: str, record: dict[str, Any], signature: str, task_id: str) -> None:
+    """`record` is verified, and is about this loan."""
+    loan = book.require(Loan, id)
+    if statements.keep(book, id, loan.peer, record, signature):
+        borrowing.hear(book, id, record, signature)
+        details = {"type": record["type"], "version": record["version"]}
+        sealing.seal(book, Note("hear_peer", SYSTEM, loan.org_id, id, details))
+    is_open = book.require(Reservation, id).status not in borrowing.ENDED
+    if is_open and book.require(Loan, id).record["type"] == "offer":
+        action = "accept" if borrowing.takes_offer(book, id) else "decline"
+        statements.send(book, loan.peer, action, id, task_id=task_id)
+    else:
+        borrowing.ask_again(book, id)
+
+
+def take_refusal(book: Book, id: str, cause: str) -> None:
+    borrowing.refused(book, id)
+    org_id = book.require(Loan, id).org_id
+    sealing.seal(book, Note("hear_peer", SYSTEM, org_id, id, {"refused": cause}))

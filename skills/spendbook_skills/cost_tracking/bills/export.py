@@ -1,0 +1,45 @@
+"""What any provider's export comes down to."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+from spendbook_skills.schemas.periods import DAY
+
+
+class Unreadable(Exception):
+    """The message says where and why."""
+
+
+class Charge(NamedTuple):
+    at: int | None
+    usd: Decimal
+    model: str | None = None
+    request_id: str | None = None
+
+
+@dataclass
+class Export:
+    format: str
+    provider: str | None
+    """None for a format that any provider may use."""
+    rounding: Decimal = Decimal("1e-9")
+    """How far one charge may be from the true amount."""
+    has_money: bool = True
+    charges: list[Charge] = field(default_factory=list)
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    """The stretches of time for which it lists every charge."""
+    is_paged: bool = False
+    has_more: bool = False
+    splits_days: bool = False
+    """Its pages end after so many rows, and so within a day."""
+    warnings: list[str] = field(default_factory=list)
+
+    def span_days_of(self, times: list[int]) -> None:
+        """For a format that leaves idle days out: from its first day to its last."""
+        if times:
+            self.spans = [(day_of(min(times)), day_of(max(times)) + DAY)]
+
+
+def day_of(at: int) -> int:
+    return at - at % DAY

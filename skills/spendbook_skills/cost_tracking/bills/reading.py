@@ -1,0 +1,140 @@
+"""The files of one request, read into one bill."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import combinations
+
+from spendbook_skills.cost_tracking.bills.export import Charge, Export, Unreadable, day_of
+from spendbook_skills.cost_tracking.bills.pages import read_pages
+from spendbook_skills.cost_tracking.bills.sheets import read_sheet
+from spendbook_skills.schemas.bills import ExportView, File, ReconcileRequest
+from spendbook_skills.schemas.errors import invalid
+from spendbook_skills.schemas.fields import as_name
+from spendbook_skills.schemas.periods import DAY, to_datetime
+
+DAYS_MAX = 1000
+
+Span = tuple[int, int]
+
+
+@dataclass
+class Bill:
+    exports: list[ExportView] = field(default_factory=list)
+    providers: set[str] = field(default_factory=set)
+    charges: list[tuple[Charge, Decimal]] = field(default_factory=list)
+    """Each with how far its export may have rounded it."""
+    days: set[int] = field(default_factory=set)
+    """All that the exports speak of, with money or not."""
+    whole_days: set[int] = field(default_factory=set)
+    """Those whose every charge is here."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_bill(request: ReconcileRequest) -> Bill:
+    """Raises Refusal."""
+    bill, named = Bill(), list[tuple[str, Export]]()
+    # The same file twice is one file.
+    for sha256, file in {
+        hashlib.sha256(one.content).hexdigest(): one for one in request.files
+    }.items():
+        exports = _read(file, request)
+        bill.exports.append(ExportView(name=file.name, format=exports[0].format, sha256=sha256))
+        named += ((file.name, export) for export in exports)
+    for name, export in named:
+        bill.warnings += (f"{name}: {warning}" for warning in export.warnings)
+        bill.providers.update(filter(None, [export.provider]))
+        bill.days |= _days_touched(export)
+        if not export.has_money:
+            bill.warnings.append(f"{name} has tokens but no money, and no rate is assumed")
+    priced = [(name, export) for name, export in named if export.has_money]
+    _require_apart(priced)
+    bill.charges = _each_request_once(export for _, export in priced)
+    if _lacks_a_page([export for _, export in priced if export.is_paged]):
+        bill.warnings.append("A page of the export is missing: has_more says that another follows")
+    else:
+        spans = _merged(span for _, export in priced for span in export.spans)
+        bill.whole_days = {d for d in bill.days if any(a <= d and d + DAY <= b for a, b in spans)}
+    if any(charge.at is None for charge, _ in bill.charges):
+        bill.warnings.append("The export has no dates, so which days it covers is ambiguous")
+    return bill
+
+
+def _read(file: File, request: ReconcileRequest) -> list[Export]:
+    # Only names and descriptions have letters that a wrong guess would spoil.
+    text = file.content.decode(json.detect_encoding(file.content), "replace")
+    try:
+        exports = (
+            read_pages(text) if text.lstrip()[:1] in ("{", "[") else [read_sheet(text, request)]
+        )
+        if any(end - start > DAYS_MAX * DAY for one in exports for start, end in one.spans):
+            raise Unreadable(f"it spans more than {DAYS_MAX:,} days")
+    except Unreadable as error:
+        raise invalid("files", f"{file.name}: {error}") from None
+    return exports
+
+
+def _days_touched(export: Export) -> set[int]:
+    spanned = (range(day_of(start), end, DAY) for start, end in _merged(export.spans))
+    charged = {day_of(charge.at) for charge in export.charges if charge.at}
+    return charged.union(*spanned)
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _require_apart(named: Sequence[tuple[str, Export]]) -> None:
+    """Rows have no ids, so two exports of one day would count its money twice."""
+    spans = {id(export): _merged(export.spans) for _, export in named}
+    for (name, one), (other_name, other) in combinations(named, 2):
+        by_request = all(charge.request_id for charge in (*one.charges[:1], *other.charges[:1]))
+        are_pages = one.splits_days and other.splits_days and (one.has_more or other.has_more)
+        if by_request or are_pages:
+            continue
+        for a, b in spans[id(one)]:
+            for start, end in spans[id(other)]:
+                if max(a, start) < min(b, end):
+                    day = f"{to_datetime(max(a, start)):%Y-%m-%d}"
+                    cause = (
+                        f"{name} and {other_name} both cover {day}, so which counts is ambiguous"
+                    )
+                    raise invalid("files", cause)
+
+
+def _each_request_once(exports: Iterable[Export]) -> list[tuple[Charge, Decimal]]:
+    charges: dict[object, tuple[Charge, Decimal]] = {}
+    for export in exports:
+        for charge in export.charges:
+            charge = charge._replace(model=charge.model and as_name(charge.model))
+            if charge.request_id:
+                charge = charge._replace(request_id=as_name(charge.request_id))
+            earlier, _ = charges.setdefault(
+                charge.request_id or len(charges), (charge, export.rounding)
+            )
+            if earlier.usd != charge.usd:
+                raise invalid(
+                    "files", f"request {charge.request_id} has two costs, which is ambiguous"
+                )
+    return list(charges.values())
+
+
+def _lacks_a_page(pages: Sequence[Export]) -> bool:
+    """Pages do not name the one before them, so this goes by their times."""
+
+    def is_followed(page: Export) -> bool:
+        end = max((end for _, end in page.spans), default=0)
+        starts = (min(other.spans)[0] for other in pages if other is not page and other.spans)
+        if page.splits_days:
+            return any(not other.has_more for other in pages if other.splits_days)
+        return end in starts
+
+    return any(page.has_more and not is_followed(page) for page in pages)

@@ -1,0 +1,200 @@
+"""Exports in CSV. Columns are found by name, since they change from one export to the next."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice, repeat
+
+from spendbook_skills.cost_tracking.bills import cells
+from spendbook_skills.cost_tracking.bills.cells import Cell
+from spendbook_skills.cost_tracking.bills.export import Charge, Export, Unreadable
+from spendbook_skills.cost_tracking.bills.models import model_in_line_item
+from spendbook_skills.schemas.bills import ReconcileRequest
+
+_TITLE_LINES_MAX = 30
+_NULLS = {"null", "--", "none", "n/a", "#n/a"}
+
+
+@dataclass(frozen=True)
+class _Layout:
+    format: str
+    provider: str | None
+    known_by: tuple[str, ...]
+    money: str | None
+    start: tuple[str, ...]
+    """The first of these that the file has. So too for `end`."""
+    end: tuple[str, ...] = ()
+    model: str | None = None
+    request_id: str | None = None
+    currency: str | None = None
+    rounding: str = "1e-9"
+
+
+_OPENAI_TIMES = ("start_time_iso", "start_time"), ("end_time_iso", "end_time")
+_LAYOUTS = (
+    _Layout(
+        "OpenAI cost CSV",
+        "openai",
+        ("amount_value",),
+        "amount_value",
+        *_OPENAI_TIMES,
+        model="line_item",
+        currency="amount_currency",
+    ),
+    _Layout("OpenAI usage CSV", "openai", ("num_model_requests",), None, *_OPENAI_TIMES),
+    _Layout(
+        "Anthropic cost CSV",
+        "anthropic",
+        ("usage_date_utc", "cost_usd"),
+        "cost_usd",
+        ("usage_date_utc",),
+        model="model",
+        rounding="0.005",
+    ),
+    _Layout(
+        "Anthropic token CSV", "anthropic", ("usage_output_tokens",), None, ("usage_date_utc",)
+    ),
+    _Layout(
+        "OpenRouter activity CSV",
+        "openrouter",
+        ("cost_total",),
+        "cost_total",
+        ("created_at",),
+        model="model_permaslug",
+        request_id="generation_id",
+        rounding="0.000001",
+    ),
+    _Layout(
+        "FOCUS CSV",
+        None,
+        ("BilledCost",),
+        "BilledCost",
+        ("ChargePeriodStart",),
+        currency="BillingCurrency",
+    ),
+)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+class _Sheet:
+    def __init__(self, text: str) -> None:
+        self.layout, self.separator, self._names, rows = _below_header(text)
+        self._rows = [(line, row) for line, row in rows if self._is_data(line, row)]
+
+    def column(self, *names: str | None) -> list[Cell] | None:
+        for name in filter(None, names):
+            if self._names.count(_plain(name)) > 1:
+                raise Unreadable(f"two columns are named {name}")
+            if _plain(name) in self._names:
+                at = self._names.index(_plain(name))
+                return [Cell(f"line {line}, {name}", _text(row, at)) for line, row in self._rows]
+        return None
+
+    def texts(self, *names: str | None) -> list[str | None]:
+        column = self.column(*names)
+        return (
+            [None] * len(self._rows) if column is None else [cell.text or None for cell in column]
+        )
+
+    def _is_data(self, line: int, row: list[str]) -> bool:
+        filled = [text for text in map(str.strip, row) if text]
+        if not filled or list(map(_plain, row)) == self._names:
+            return False
+        if _plain(filled[0]) in ("total", "totals", "grandtotal", "sum"):
+            return False
+        if any(map(str.strip, row[len(self._names) :])):
+            raise Unreadable(f"line {line} has more cells than the header; is a comma not quoted?")
+        if len(row) < len(self._names):
+            raise Unreadable(f"line {line} has fewer cells than the header; is the file cut short?")
+        return True
+
+
+def _text(row: list[str], at: int) -> str:
+    text = row[at].strip()
+    return "" if text.lower() in _NULLS else text
+
+
+def _below_header(text: str) -> tuple[_Layout, str, list[str], Iterator[tuple[int, list[str]]]]:
+    for separator in ",;\t|":
+        rows = _rows(text, separator)
+        for _, row in islice(rows, _TITLE_LINES_MAX):
+            names = list(map(_plain, row))
+            for layout in _LAYOUTS:
+                if len(names) > 1 and set(map(_plain, layout.known_by)) <= set(names):
+                    return layout, separator, names, rows
+    columns = ", ".join(dict.fromkeys(layout.money for layout in _LAYOUTS if layout.money))
+    raise Unreadable(f"it is no JSON or CSV export that is known: no header has one of {columns}")
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise Unreadable(f"line {reader.line_num}: {error}") from None
+
+
+def read_sheet(text: str, request: ReconcileRequest) -> Export:
+    sheet = _Sheet(text)
+    layout = sheet.layout
+    export = Export(layout.format, layout.provider, Decimal(layout.rounding), bool(layout.money))
+    starts = _times(sheet, export, request)
+    if layout.money is None:
+        return export
+    if layout.provider is None and sheet.column(layout.currency) is None:
+        raise Unreadable(f"it has no {layout.currency}, so its amounts may not be US dollars")
+    for currency in sheet.column(layout.currency) or ():
+        if currency.text:
+            cells.require_dollars(currency)
+    money = sheet.column(layout.money) or []
+    models = sheet.texts(layout.model)
+    if layout.model == "line_item":
+        # OpenAI lists an idle day as a row with only its times.
+        money = [
+            cell._replace(text=cell.text or ("" if item else "0"))
+            for cell, item in zip(money, models, strict=True)
+        ]
+        models = list(map(model_in_line_item, models))
+    usd = cells.amounts(money, request.decimal_mark, is_localised=sheet.separator == ";")
+    times: Iterable[int | None] = starts or repeat(None)
+    export.charges = list(map(Charge, times, usd, models, sheet.texts(layout.request_id)))
+    if (
+        len(sellers := set(filter(None, sheet.texts("ServiceProviderName", "ProviderName")))) > 1
+        and not layout.provider
+    ):
+        export.warnings.append(
+            f"It has {len(sellers)} providers' charges, all taken as this account's"
+        )
+    return export
+
+
+def _times(sheet: _Sheet, export: Export, request: ReconcileRequest) -> list[int]:
+    """Each row's start, if the file has dates. Also notes the time that the export spans."""
+    start, end = (sheet.column(*names) or [] for names in (sheet.layout.start, sheet.layout.end))
+    if epochs := _epochs(sheet):
+        start, end = epochs
+    others = [
+        *end,
+        *(sheet.column("ChargePeriodEnd") or ()),
+        *(sheet.column("BillingPeriodEnd") or ()),
+    ]
+    starts = cells.moments(start, request.date_order, others)
+    if end:
+        export.spans = list(zip(starts, cells.moments(end, request.date_order, start), strict=True))
+    else:
+        export.span_days_of(starts)
+    return starts
+
+
+def _epochs(sheet: _Sheet) -> tuple[list[Cell], list[Cell]] | None:
+    """OpenAI's seconds since 1970, which no locale makes ambiguous, unless they were rounded."""
+    start, end = (sheet.column(name) or [] for name in ("start_time", "end_time"))
+    is_intact = start and end and all(re.fullmatch(r"\d{10}", cell.text) for cell in (*start, *end))
+    return (start, end) if is_intact else None

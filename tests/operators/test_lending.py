@@ -1,0 +1,235 @@
+import json
+
+import jwt
+import pytest
+
+from spendbook_skills.ledger.notary import public_keys
+from tests.operators.asking import TERMS, ask, envelope
+from tests.rules.escalating import answer, escalated, task_of
+from tests.rules.shorthand import asking, cap, costs_by, hold, pick, refusal, spend
+
+
+def left(admin, **fields):
+    [one] = admin.list_envelopes(**fields)["envelopes"]
+    return one["limits"][0]["remaining"]
+
+
+def record_of(desk, signature):
+    with desk.database.reading() as connection:
+        [key] = public_keys(connection)
+    return json.loads(jwt.api_jws.decode(signature, jwt.PyJWK(key), ["ES256"]))
+
+
+def newest(desk, peer, loan):
+    [found] = peer.list_loans(reservation_id=loan["reservation_id"])["loans"]
+    return record_of(desk, found["signature"])
+
+
+def test_the_cap_binds_local_and_lent_spend_alike(desk, admin, peer):
+    spend(admin, 100)
+    envelope(admin)
+    hold(admin, 30)
+    loan = ask(peer)
+    assert (loan.task_state, loan["state"], left(admin)) == ("completed", "held", "8.00")
+    assert pick(record_of(desk, loan["signature"]), "type", "held_amount") == (
+        "acceptance",
+        "12.00",
+    )
+    assert (asking(admin, 9), ask(peer, 9)["reason"]) == ("denied", "limit_exceeded")
+    assert admin.list_policies()["policies"] == []
+
+
+def test_racing_peers_cannot_pass_the_cap(admin, peer):
+    envelope(admin)
+    answers = peer.together([{"op": "request_reservation", **TERMS, "max_amount": 40}] * 10)
+    assert sum(one["state"] == "held" for one in answers) == 3
+
+
+def test_the_published_record_works_as_it_stands_and_the_key_says_who_asks(admin, peer):
+    envelope(admin)
+    record = {
+        "requestId": "uuid",
+        "rootTaskId": "task-123",
+        "fromOperator": "somebody-else",
+        "toOperator": "us",
+        "currency": "USD",
+        "maxAmount": 12.00,
+        "period": "2026-03",
+        "expiresAt": "2026-03-02T18:00:00Z",
+        "authorityScope": "task:execute",
+        "evidencePointer": "board://topic/message",
+    }
+    first, again = peer.send(record), peer.send(record)
+    assert pick(first, "state", "from_operator") == ("held", "them")
+    assert (again["reservation_id"], left(admin)) == (first["reservation_id"], "138.00")
+    assert peer.send(record | {"maxAmount": 13})["error"]["code"] == "idempotency_conflict"
+
+
+def test_each_term_declines_with_its_reason(desk, admin, peer):
+    assert ask(peer)["reason"] == "no_envelope"
+    terms = {"root_task_ids": ["task-123"], "task_classes": ["survey"], "max_per_peer": 20}
+    terms |= {"authority_scopes": ["task:execute"], "expires_at": "2026-03-03T00:00:00Z"}
+    envelope(admin, period="2026-03", allowed_peers=["them", "others"], **terms)
+    reasons = {
+        "wrong_operator": {"to_operator": "another"},
+        "no_envelope": {"envelope": "another"},
+        "period_ended": {"period": "2026-02"},
+        "wrong_period": {"period": "2026-04"},
+        "request_expired": {"expires_at": "2026-03-02T11:00:00Z"},
+        "expires_too_late": {"expires_at": "2026-03-04T00:00:00Z"},
+        "task_not_allowed": {"root_task_id": "another"},
+        "scope_not_allowed": {"authority_scope": "root"},
+        "limit_exceeded": {"max_amount": 21},
+    }
+    for reason, change in reasons.items():
+        declined = ask(peer, **change)
+        assert (declined.task_state, declined["reason"]) == ("rejected", reason)
+    stranger = desk.caller("peer", operator="stranger")
+    assert ask(stranger)["reason"] == "peer_not_allowed"
+    assert stranger.list_envelopes()["envelopes"] == []
+    assert ask(peer, 20, root_task_id="another", task_class="survey")["state"] == "held"
+    assert ask(desk.caller("peer", operator="others"), 20)["state"] == "held"
+    assert ask(peer, 1)["state"] == "denied"
+
+
+def test_another_currency_is_refused_by_name(admin, peer):
+    for caller, request in (
+        (admin, {"op": "publish_envelope", "name": "shared", "cap": 1}),
+        (peer, {"op": "request_reservation", **TERMS, "max_amount": 1}),
+    ):
+        assert "'EUR'" in caller.send(request | {"currency": "EUR"})["error"]["message"]
+
+
+def test_a_loan_counts_in_the_period_that_it_names(admin, peer):
+    envelope(admin)
+    assert ask(peer, 150, period="2026-04")["state"] == "held"
+    assert (left(admin), ask(peer, 1, period="2026-04")["state"]) == ("150.00", "denied")
+
+
+def test_a_months_envelope_binds_only_that_month(admin):
+    envelope(admin, 10, period="2026-04")
+    assert (asking(admin, 11), left(admin)) == ("held", "10.00")
+
+
+def test_an_accounts_envelope_counts_its_providers_unnamed_spend(admin, peer):
+    spend(admin, 100, provider="openai")
+    spend(admin, 7, provider="anthropic")
+    envelope(admin, billing_account="main")
+    admin.set_account(name="main", provider="openai")
+    assert left(admin) == "50.00"
+    loan = ask(peer)["reservation_id"]
+    spend(admin, 2, provider="anthropic", reservation_id=loan)
+    assert costs_by(admin, "billing_account") == {"main": "100.00", None: "9.00"}
+
+
+@pytest.mark.parametrize("ending", ["accept", "decline", "silence"])
+def test_an_offer_is_held_for_a_short_time(desk, admin, peer, ending):
+    envelope(admin)
+    cap(admin, 8, name="secret")
+    offer = ask(peer, min_amount=5)
+    assert (offer.task_state, offer["offer"]["max_amount"]) == ("input_required", "8.00")
+    assert "secret" not in json.dumps(offer)
+    assert asking(admin, 1) == "denied"
+    if ending == "accept":
+        taken = peer.accept_offer(reservation_id=offer["reservation_id"])
+        assert (taken.task_id, taken["expires_at"]) == (offer.task_id, TERMS["expires_at"])
+    elif ending == "decline":
+        desk.run(desk.service.cancel(task_of(desk, offer)))
+    desk.clock.advance(61)
+    late = peer.accept_offer(reservation_id=offer["reservation_id"])
+    outcome = {"accept": "completed", "decline": "canceled", "silence": "rejected"}[ending]
+    assert (late.task_state, late["state"] == "held") == (outcome, ending == "accept")
+    assert left(admin) == ("142.00" if ending == "accept" else "150.00")
+
+
+@pytest.mark.parametrize(
+    ("decision", "amounts", "state", "held"),
+    [
+        ("approve", {}, "held", "138.00"),
+        ("modify", {"cost_usd": 99}, "held", "138.00"),
+        ("modify", {"cost_usd": 6}, "offered", "144.00"),
+        ("modify", {"cost_usd": 4}, "denied", "150.00"),
+        ("reject", {}, "denied", "150.00"),
+    ],
+)
+def test_a_person_decides_where_policy_says_so(desk, admin, peer, decision, amounts, state, held):
+    envelope(admin)
+    admin.set_policy(name="ask", escalate_when={"cost_exceeds_usd": 10})
+    waiting = ask(peer, min_amount=5)
+    assert waiting.task_state == "auth_required"
+    answer(desk, waiting, decision, **amounts)
+    assert (task_of(desk, waiting).result["state"], left(admin)) == (state, held)
+
+
+def test_an_approval_does_not_outlive_its_envelope(desk, admin, peer):
+    envelope(admin)
+    admin.set_policy(name="ask", require_approval_for=["task:execute"])
+    waiting = ask(peer)
+    admin.withdraw_envelope(name="shared")
+    answer(desk, waiting, "approve")
+    assert task_of(desk, waiting).result["reason"] == "no_envelope"
+
+
+def test_agents_draw_on_a_loan_up_to_its_limit_and_expiry(desk, admin, peer):
+    envelope(admin)
+    loan, worker = ask(peer), desk.caller("agent", agent="worker")
+    under = {"parent_reservation_id": loan["reservation_id"]}
+    worker.commit(reservation_id=hold(worker, 10, **under), cost_usd=9)
+    assert worker.reserve(cost_usd=4, **under)["reason"] == "parent_exceeded"
+    assert pick(newest(desk, peer, loan), "type", "reason") == ("refusal", "limit_reached")
+    assert refusal(worker, "extend", reservation_id=loan["reservation_id"])[0] == "forbidden"
+    desk.clock.advance(6 * 3600)
+    assert worker.reserve(cost_usd=1, **under)["reason"] == "parent_not_held"
+    assert pick(newest(desk, peer, loan), "type", "amount") == ("settlement", "9.00")
+    spend(admin, 3)
+    assert costs_by(admin, "from_operator") == {"them": "9.00", None: "3.00"}
+    assert peer.list_envelopes()["envelopes"][0]["reserved_first_share"] == 0.75
+
+
+def test_an_overrun_is_recorded_in_full_and_escalated_with_its_contact(desk, admin, peer):
+    envelope(admin, overrun_contact="the on-call desk")
+    loan = ask(peer)
+    admin.commit(reservation_id=loan["reservation_id"], cost_usd=15)
+    [notice] = escalated(admin, kind="overrun")
+    assert notice["request"]["details"]["overrun_contact"] == "the on-call desk"
+    assert newest(desk, peer, loan)["amount"] == "15.00"
+
+
+def test_a_peer_sees_only_envelopes_its_own_loans_and_shared_work(desk, admin, peer):
+    envelope(admin)
+    other = desk.caller("peer", operator="others")
+    ours, theirs = hold(admin, 1), ask(other, task_fingerprint="f")["reservation_id"]
+    child = hold(admin, 1, parent_reservation_id=(own := ask(peer)["reservation_id"]))
+    admin.commit(reservation_id=theirs, cost_usd=3, evidence_hash="h", context_pointer="private")
+
+    for id in (ours, theirs, child):
+        for op in ("get_reservation", "evidence", "accept_offer"):
+            assert refusal(peer, op, reservation_id=id)[0] == "not_found"
+    for listed in (peer.list_reservations()["reservations"], peer.list_loans()["loans"]):
+        assert [one["reservation_id"] for one in listed] == [own]
+    assert (
+        refusal(peer, "cost_report")[0]
+        == refusal(peer, "commit", reservation_id=own)[0]
+        == "forbidden"
+    )
+    assert "limits" not in json.dumps([peer.list_envelopes(), peer.evidence(reservation_id=own)])
+    [work] = peer.find_work(task_fingerprint="f")["work"]
+    assert work.keys() == {
+        "operator_id",
+        "task_fingerprint",
+        "evidence_hash",
+        "completed_at",
+        "reconciled",
+    }
+
+
+def test_versions_and_a_total_that_counts_an_account_once(admin):
+    assert [envelope(admin, cap, billing_account="a")["version"] for cap in (1, 150, 150)] == [
+        1,
+        2,
+        2,
+    ]
+    envelope(admin, 100, name="again", billing_account="a")
+    envelope(admin, 50, name="other", billing_account="b")
+    total = admin.list_envelopes()["planning_total"]
+    assert pick(total, "cap", "spendable") == ("150.00", False)
