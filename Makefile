@@ -8,7 +8,9 @@ run: .venv/runtime.stamp
 	@$(BIN)/spendbook serve
 
 # A file's tests stay on one worker, so that they share its servers.
+# Compiling first spares each server that, where Python is told to write no bytecode.
 test: .venv/dev.stamp
+	$(BIN)/python -m compileall -q agent skills
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/dev.stamp

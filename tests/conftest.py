@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 import spendbook  # noqa: F401  It switches off the SDK's own tracing, so it comes first.
-from spendbook_skills.ledger.database import Database
+from tests.support.blanks import Blanks
 from tests.support.desk import Desk
 from tests.support.postgres import Postgres, find_binaries, roomy_memory_disk
 from tests.support.servers import Server
@@ -24,9 +24,15 @@ def postgres():
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database_url(request):
-    """A test that uses this runs on both databases. It is "" for SQLite."""
-    if request.param == "sqlite":
+def database_kind(request):
+    """A test that uses this runs on both databases."""
+    return request.param
+
+
+@pytest.fixture
+def database_url(request, database_kind):
+    """Of an empty database. It is "" for SQLite."""
+    if database_kind == "sqlite":
         yield ""
     else:
         postgres = request.getfixturevalue("postgres")
@@ -34,11 +40,18 @@ def database_url(request):
         postgres.drop_database(url)
 
 
+@pytest.fixture(scope="session")
+def blanks(request, tmp_path_factory):
+    return Blanks(tmp_path_factory.mktemp("blank"), lambda: request.getfixturevalue("postgres"))
+
+
 @pytest.fixture
-def database(database_url, tmp_path):
-    opened = Database.postgresql(database_url) if database_url else Database.sqlite(tmp_path / "db")
-    with closing(opened):
-        yield opened
+def database(blanks, database_kind, tmp_path):
+    """With its tables, and no rows."""
+    with closing(
+        blanks.sqlite(tmp_path) if database_kind == "sqlite" else blanks.postgresql()
+    ) as one:
+        yield one
 
 
 @pytest.fixture

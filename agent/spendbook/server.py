@@ -1,5 +1,6 @@
 """Running the application in this process."""
 
+import gc
 import logging
 import socket
 from collections.abc import Callable
@@ -22,6 +23,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
+            gc.freeze()  # A full collection then skips the modules, and pauses for far less.
             self._on_ready()
 
 

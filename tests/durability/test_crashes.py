@@ -51,7 +51,7 @@ def test_a_kill_under_load_loses_nothing_and_retries_add_nothing(new_server, dat
 
     done = [request["op"] for request in sent]
     assert sorted(one["operation"] for one in journal()) == sorted(
-        [*done, "create_key", "set_policy"]
+        [*done, "create_key", "create_signing_key", "set_policy"]
     )
     [limit] = admin.list_policies()["policies"][0]["limits"]
     assert Decimal(limit["spent"]) == done.count("emit") + done.count("commit")

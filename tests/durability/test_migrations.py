@@ -31,6 +31,14 @@ def schema_of(connection):
     }
 
 
+@pytest.fixture
+def database(database_url, tmp_path):
+    """One with no tables."""
+    opened = Database.postgresql(database_url) if database_url else Database.sqlite(tmp_path / "db")
+    with closing(opened):
+        yield opened
+
+
 def mark_as_newer(database):
     with database.writing() as connection:
         connection.exec_driver_sql(f"CREATE TABLE {VERSION_TABLE} (version_num text)")

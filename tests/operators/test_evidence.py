@@ -9,7 +9,7 @@ from spendbook_skills.ledger.notary import public_keys
 from spendbook_skills.ledger.signatures import BadSignature, new_private_key, public_part
 from tests.operators.asking import ask, envelope
 
-pytestmark = pytest.mark.parametrize("database_url", [""])
+pytestmark = pytest.mark.parametrize("database_kind", ["sqlite"])
 
 
 @pytest.fixture

@@ -69,7 +69,7 @@ def test_an_option_settles_what_is_ambiguous():
     assert found == [(ms("2026-02-03T00:00:00Z"), Decimal("1.25"))]
 
 
-@pytest.mark.parametrize("database_url", [""])
+@pytest.mark.parametrize("database_kind", ["sqlite"])
 @pytest.mark.parametrize(
     "path", samples("billing", "*.[cj]s*"), ids=lambda path: path and path.name
 )

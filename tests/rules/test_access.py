@@ -17,7 +17,7 @@ LISTS = ("query", "list_policies", "list_reservations", "cost_report")
         ("viewer", READS | {"journal"}),
         ("approver", READS | {"journal"}),
         ("agent", READS | SPENDING),
-        ("peer", {"whoami"}),
+        ("peer", {"whoami", "get_reservation", "list_reservations"}),
         ("admin", READS | SPENDING | MANAGING | {"journal"}),
     ],
 )

@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated, Any
@@ -99,6 +101,9 @@ app.add_typer(peers.identity, name="identity", rich_help_panel=_DATABASE)
 
 
 def main() -> None:
+    # Imports and batches make many objects that are no garbage, which Python would keep rescanning.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every locale has every letter.
     app(prog_name="spendbook")
