@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 
 from sqlalchemy import select
 from starlette.applications import Starlette
@@ -10,25 +9,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from spendbook.auth import error_response
+from spendbook.auth import Gate, error_response
 from spendbook.background import running
-from spendbook.escalation.serving import escalation_part
-from spendbook.otlp.forwarding import forwarding_part
-from spendbook.otlp.receiving import receiving_part
 from spendbook.parts import Part, Site
-from spendbook.peers.envoy import Envoy
 from spendbook.peers.hooks import Hooks
-from spendbook.peers.liaison import liaison_part
-from spendbook.protocol.identity import CardSigner, identity_part
-from spendbook.protocol.profiles import TELEMETRY_AGENT
 from spendbook.protocol.push import push_part
-from spendbook.protocol.routes import agent_part
-from spendbook.scanning import scanning_part
 from spendbook.settings import Settings
 from spendbook.storage import ensure_admin_key
-from spendbook_skills.accounting.upkeep import record_expiries
-from spendbook_skills.dispatch.service import Service
-from spendbook_skills.ledger.keys import Keyring
 from spendbook_skills.ledger.ledger import Ledger
 from spendbook_skills.ledger.tables import Head
 from spendbook_skills.ledger.tasks import retire_tasks
@@ -36,36 +23,13 @@ from spendbook_skills.schemas.errors import Unavailable
 from spendbook_skills.schemas.periods import DAY
 
 BODY_BYTES_MAX = 16 * 1024 * 1024
-ESCALATION_PATH = "/escalation"
 
 Assembly = Callable[[Site], list[Part]]
 
 
-def telemetry_agent(site: Site) -> list[Part]:
-    envoy = Envoy(site.ledger)
-    service = Service("telemetry", TELEMETRY_AGENT.operations, site.ledger, envoy.ask)
-    bundled = escalation_part(site, ESCALATION_PATH)
-    return [
-        agent_part(site, TELEMETRY_AGENT, service, sign=CardSigner(site)),
-        identity_part(site),
-        envoy.part(),
-        receiving_part(site, service),
-        forwarding_part(site),
-        bundled,
-        liaison_part(site, bundled.routes, ESCALATION_PATH),
-        Part(chores=[(1, partial(record_expiries, site.ledger))]),
-        scanning_part(site),
-    ]
-
-
-def escalation_agent(site: Site) -> list[Part]:
-    # Under its usual path too, so that the commands need not know how it is served.
-    return [escalation_part(site, "", ESCALATION_PATH)]
-
-
 def create_app(settings: Settings, ledger: Ledger, assembly: Assembly) -> Starlette:
     """The application closes the ledger when it stops."""
-    site = Site(settings, ledger, Keyring(ledger), Hooks(settings.allow_private))
+    site = Site(settings, ledger, Gate(settings, ledger), Hooks(settings.allow_private))
     parts = [*assembly(site), push_part(site), _retention(site), _health(ledger)]
 
     @asynccontextmanager

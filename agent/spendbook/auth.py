@@ -1,10 +1,12 @@
-"""Bearer keys on HTTP requests."""
+"""Who is calling: the holder of a bearer key."""
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from spendbook.settings import Settings
 from spendbook_skills.ledger.keys import Keyring
+from spendbook_skills.ledger.ledger import Ledger
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import Unavailable
 
@@ -23,26 +25,34 @@ def bearer_secret(headers: Headers) -> str:
     return secret.strip() if scheme.lower() == "bearer" else ""
 
 
-async def caller_in(headers: Headers, keyring: Keyring) -> Caller:
-    """Raises Unauthenticated and Unavailable."""
-    if not (secret := bearer_secret(headers)):
-        raise Unauthenticated("send Authorization: Bearer KEY")
-    if caller := await keyring.identify(secret):
-        return caller
-    raise Unauthenticated("this key is unknown or revoked")
+class Gate:
+    """Every entrance asks this. Its methods raise Unauthenticated and Unavailable."""
+
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self.keyring = Keyring(ledger)
+
+    async def caller_in(self, headers: Headers) -> Caller:
+        if not (secret := bearer_secret(headers)):
+            raise Unauthenticated("send Authorization: Bearer KEY")
+        return await self.holder_of(secret)
+
+    async def holder_of(self, secret: str) -> Caller:
+        if caller := await self.keyring.identify(secret):
+            return caller
+        raise Unauthenticated("this key is unknown or revoked")
 
 
 class RequireKey:
     """Lets through only requests with a live key, and puts its holder in `scope["caller"]`."""
 
-    def __init__(self, app: ASGIApp, keyring: Keyring) -> None:
+    def __init__(self, app: ASGIApp, gate: Gate) -> None:
         self._app = app
-        self._keyring = keyring
+        self._gate = gate
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         respond: ASGIApp = self._app
         try:
-            scope["caller"] = await caller_in(Headers(scope=scope), self._keyring)
+            scope["caller"] = await self._gate.caller_in(Headers(scope=scope))
         except Unavailable as error:
             respond = error_response(503, "unavailable", str(error), Retry_After="1")
         except Unauthenticated as error:

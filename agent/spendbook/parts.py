@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from starlette.routing import BaseRoute
 
+from spendbook.auth import Gate
 from spendbook.background import Chore
 from spendbook.peers.hooks import Hooks
 from spendbook.settings import Settings
-from spendbook_skills.ledger.keys import Keyring
 from spendbook_skills.ledger.ledger import Ledger
 
 
@@ -19,7 +19,7 @@ class Site:
 
     settings: Settings
     ledger: Ledger
-    keyring: Keyring
+    gate: Gate
     hooks: Hooks
 
 

@@ -1,7 +1,7 @@
 """How a server is configured. Each setting is also `SPENDBOOK_<NAME>` in the environment."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import unquote
 
 from pydantic import BeforeValidator, Field, HttpUrl, IPvAnyNetwork, SecretStr
@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     allow_private: Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(_listed)] = []
     anomaly_scan_minutes: Annotated[float, Field(ge=0, le=24 * 60)] = 15
     task_retention_days: Annotated[float, Field(gt=0, le=36500)] = 7
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] | None = None
 
     @property
     def ledger_file(self) -> Path:

@@ -26,7 +26,7 @@ def escalation_agent(
     database: DatabaseUrl = None,
 ) -> None:
     """Run the escalation agent alone."""
-    from spendbook import app
+    from spendbook import assemblies
 
     settings = settings_from(
         host=host,
@@ -36,7 +36,7 @@ def escalation_agent(
         data=data,
         database=database,
     )
-    run_server(settings, app.escalation_agent, _announce)
+    run_server(settings, assemblies.escalation_agent, _announce)
 
 
 def _announce(settings: "Settings") -> None:

@@ -74,7 +74,7 @@ def serve(
     database: DatabaseUrl = None,
 ) -> None:
     """Run the agent."""
-    from spendbook.app import telemetry_agent
+    from spendbook.assemblies import telemetry_agent
 
     settings = settings_from(
         host=host,

@@ -12,9 +12,12 @@ from spendbook.protocol.routes import agent_part
 from spendbook_skills.dispatch.service import Service
 
 
-def escalation_part(site: Site, *paths: str) -> Part:
-    profile = escalation_profile(site.hooks)
-    part = agent_part(site, profile, Service("escalation", profile.operations, site.ledger), *paths)
+def escalation_service(site: Site) -> Service:
+    return Service("escalation", escalation_profile(site.hooks).operations, site.ledger)
+
+
+def escalation_part(site: Site, service: Service, *paths: str) -> Part:
+    part = agent_part(site, escalation_profile(site.hooks), service, *paths)
     chores: list[Chore] = [
         (1, partial(expire_cases, site.ledger)),
         (0.5, webhook_courier(site.ledger, site.hooks).run),

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from spendbook.auth import Unauthenticated, caller_in
+from spendbook.auth import Unauthenticated
 from spendbook.otlp.attributes import Attributes
 from spendbook.otlp.bodies import JSON, PROTOBUF, Unacceptable, read_export, written
 from spendbook.otlp.conventions import FORWARDED_BY, event_of
@@ -58,7 +58,7 @@ class _Receiver:
         return Response(written(answer, answer_type), status, _HEADERS.get(status), answer_type)
 
     async def _receive(self, request: Request, media_type: str) -> Rejections:
-        caller = await caller_in(request.headers, self._site.keyring)
+        caller = await self._site.gate.caller_in(request.headers)
         if self._service.operations["emit"] not in self._service.allowed(caller):
             raise Unacceptable(403, f"a key with the role {caller.role} may not send telemetry")
         if self._own_mark is None:

@@ -66,7 +66,7 @@ def liaison_part(site: Site, bundled: Sequence[BaseRoute], path: str) -> Part:
         agent = RemoteAgent(str(settings.escalation_url), key or None)
     else:
         # The same A2A requests, less the socket: the public URL may not lead back to this host.
-        key = site.keyring.lend(Caller(SYSTEM, "agent", EVERY))
+        key = site.gate.keyring.lend(Caller(SYSTEM, "agent", EVERY))
         transport = httpx.ASGITransport(Router(bundled))
         agent = RemoteAgent(f"http://bundled{path}", key, transport=transport)
     liaison = Liaison(ledger, agent)

@@ -66,7 +66,7 @@ def _routes(
     published = cache(partial(documents, profile))
 
     def guards(refuse: Refuse) -> list[Middleware]:
-        return [Middleware(RequireKey, site.keyring), Middleware(RequireReadableBody, refuse)]
+        return [Middleware(RequireKey, site.gate), Middleware(RequireReadableBody, refuse)]
 
     async def contract(request: Request) -> Response:
         if document := published().get(request.path_params["name"]):

@@ -1,0 +1,41 @@
+"""The parts of each agent that this distribution can serve."""
+
+from functools import partial
+
+from spendbook.escalation.serving import escalation_part, escalation_service
+from spendbook.otlp.forwarding import forwarding_part
+from spendbook.otlp.receiving import receiving_part
+from spendbook.parts import Part, Site
+from spendbook.peers.envoy import Envoy
+from spendbook.peers.liaison import liaison_part
+from spendbook.protocol.identity import CardSigner, identity_part
+from spendbook.protocol.profiles import TELEMETRY_AGENT
+from spendbook.protocol.routes import agent_part
+from spendbook.scanning import scanning_part
+from spendbook_skills.accounting.upkeep import record_expiries
+from spendbook_skills.dispatch.service import Service
+
+ESCALATION_PATH = "/escalation"
+
+
+def telemetry_agent(site: Site) -> list[Part]:
+    envoy = Envoy(site.ledger)
+    service = Service("telemetry", TELEMETRY_AGENT.operations, site.ledger, envoy.ask)
+    approvals = escalation_service(site)
+    bundled = escalation_part(site, approvals, ESCALATION_PATH)
+    return [
+        agent_part(site, TELEMETRY_AGENT, service, sign=CardSigner(site)),
+        identity_part(site),
+        envoy.part(),
+        receiving_part(site, service),
+        forwarding_part(site),
+        bundled,
+        liaison_part(site, bundled.routes, ESCALATION_PATH),
+        Part(chores=[(1, partial(record_expiries, site.ledger))]),
+        scanning_part(site),
+    ]
+
+
+def escalation_agent(site: Site) -> list[Part]:
+    # Under its usual path too, so that the commands need not know how it is served.
+    return [escalation_part(site, escalation_service(site), "", ESCALATION_PATH)]
