@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from spendbook.console.serving import console_part
 from spendbook.escalation.serving import escalation_part, escalation_service
 from spendbook.otlp.forwarding import forwarding_part
 from spendbook.otlp.receiving import receiving_part
@@ -33,6 +34,7 @@ def telemetry_agent(site: Site) -> list[Part]:
         liaison_part(site, bundled.routes, ESCALATION_PATH),
         Part(chores=[(1, partial(record_expiries, site.ledger))]),
         scanning_part(site),
+        console_part(site, service, approvals),
     ]
 
 

@@ -5,7 +5,6 @@ from jsonschema import Draft202012Validator
 
 from spendbook.protocol.contracts import example
 from spendbook_skills.operations import OPERATIONS
-from spendbook_skills.operations.budgets import RESERVATION_ID
 from tests.support.keys import new_caller
 
 
@@ -36,13 +35,14 @@ def test_every_example_on_the_card_runs_as_it_stands(server, org):
 
 
 def test_every_example_in_the_table_runs_and_fits_its_schema(server, org):
-    card, caller, reservation_id = card_of(server), new_caller(server, "admin", org), ""
+    card, caller, ids = card_of(server), new_caller(server, "admin", org), {}
     for operation in OPERATIONS:
         if "admin" not in operation.roles or operation.name == "delegate":
             continue  # These need a second operator.
-        text = json.dumps(example(operation)).replace(RESERVATION_ID, reservation_id)
-        reply = run_against_its_schema(caller, card, json.loads(text))
-        reservation_id = reply.get("reservation_id", reservation_id)
+        request = example(operation)
+        request |= {name: id for name, id in ids.items() if request.get(name) == name.upper()}
+        reply = run_against_its_schema(caller, card, request)
+        ids |= {name: reply[name] for name in ("reservation_id", "key_id") if name in reply}
 
 
 def test_the_contract_is_public_and_lists_every_operation(server):

@@ -1,9 +1,10 @@
 from datetime import datetime
 
 from spendbook_skills.ledger.journal import OPERATOR
-from spendbook_skills.ledger.keys import Grant, create_key
+from spendbook_skills.ledger.keys import create_key
 from spendbook_skills.ledger.tasks import retire_tasks
 from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.keys import Grant
 from tests.support.callers import event
 from tests.support.desk import DeskCaller
 from tests.support.keys import new_caller

@@ -237,7 +237,7 @@ def test_only_so_many_wait_on_one_limit(desk, admin):
     wait(admin, 12, agent_id="a", escalate=True)
 
 
-@pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
+@pytest.mark.parametrize("database_kind", ["sqlite"])
 def test_a_thousand_unanswered_tasks_all_end(desk, admin):
     cap(admin, 10, agent_id="*")
     request = {"op": "reserve", "cost_usd": 12, "escalate": True}

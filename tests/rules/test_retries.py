@@ -1,8 +1,9 @@
 from decimal import Decimal
 
-from spendbook_skills.ledger.keys import Grant, create_key
+from spendbook_skills.ledger.keys import create_key
 from spendbook_skills.ledger.tasks import retire_tasks
 from spendbook_skills.schemas.access import Caller
+from spendbook_skills.schemas.keys import Grant
 from tests.rules.shorthand import asking, balance, cap, cost, hold, pick, refusal
 from tests.support.callers import event
 from tests.support.desk import DeskCaller

@@ -5,7 +5,8 @@ import asyncio
 from spendbook.settings import Settings
 from spendbook.storage import ledger_at
 from spendbook_skills.ledger.journal import OPERATOR
-from spendbook_skills.ledger.keys import Grant, create_key
+from spendbook_skills.ledger.keys import create_key
+from spendbook_skills.schemas.keys import Grant
 
 
 def key_for(server, role, org, **bindings):

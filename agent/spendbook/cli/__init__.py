@@ -19,6 +19,7 @@ from spendbook.cli import (
     audit,
     budget,
     call,
+    console,
     demo,
     emit,
     escalation_agent,
@@ -81,6 +82,7 @@ _DATABASE = "Work on the database"
 app.command(rich_help_panel=_RUN)(serve.serve)
 app.command(rich_help_panel=_RUN)(escalation_agent.escalation_agent)
 app.command(rich_help_panel=_RUN)(demo.demo)
+app.command(rich_help_panel=_CALL)(console.console)
 app.command(rich_help_panel=_CALL)(budget.budget)
 app.command(rich_help_panel=_CALL)(report.report)
 app.command(rich_help_panel=_CALL)(query.query)

@@ -9,7 +9,8 @@ import typer
 from spendbook.cli import options
 from spendbook.cli.agent import connected
 from spendbook.cli.formats import amount, print_json
-from spendbook.cli.terminal import CommandError, say, visible, warn
+from spendbook.cli.terminal import CommandError, say, warn
+from spendbook.inert import visible
 
 INDENT_MAX = 24
 

@@ -6,7 +6,8 @@ from spendbook.cli import options
 from spendbook.cli.agent import connected
 from spendbook.cli.formats import amount, print_json, when
 from spendbook.cli.policy import NO_POLICIES, all_policies, describe_limit
-from spendbook.cli.terminal import console, say, visible
+from spendbook.cli.terminal import console, say
+from spendbook.inert import visible
 
 BAR_CELLS = 30
 

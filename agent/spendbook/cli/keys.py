@@ -23,8 +23,9 @@ def create(
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
     from spendbook.cli.database import on_ledger
     from spendbook_skills.ledger.journal import OPERATOR
-    from spendbook_skills.ledger.keys import Grant, create_key
+    from spendbook_skills.ledger.keys import create_key
     from spendbook_skills.schemas.base import parse
+    from spendbook_skills.schemas.keys import Grant
 
     grant = parse(
         Grant,
@@ -40,7 +41,7 @@ def create(
 def list_(data: Data = None, database: DatabaseUrl = None) -> None:
     """Show every key's id, role and bindings."""
     from spendbook.cli.database import on_ledger
-    from spendbook_skills.ledger.keys import list_keys
+    from spendbook_skills.ledger.keys import all_keys
     from spendbook_skills.schemas.periods import to_datetime
 
     print_table(
@@ -55,7 +56,7 @@ def list_(data: Data = None, database: DatabaseUrl = None) -> None:
                 minute(to_datetime(key.created_at)),
                 "active" if key.revoked_at is None else "revoked",
             ]
-            for key in on_ledger(data, database, lambda ledger: ledger.read(list_keys))
+            for key in on_ledger(data, database, lambda ledger: ledger.read(all_keys))
         ),
     )
 

@@ -10,10 +10,7 @@ from spendbook.cli import options
 from spendbook.cli.agent import connected
 from spendbook.cli.formats import amount, moment, print_json
 from spendbook.cli.options import given, text
-from spendbook.cli.terminal import CommandError, print_table, say, warn
-
-BYTES_MAX = 11 * 2**20
-"""As base64, this fits in one request."""
+from spendbook.cli.terminal import print_table, say, warn
 
 _MONEY = {"Billed": "billed_usd", "Recorded": "recorded_usd", "Delta": "delta_usd"}
 
@@ -41,8 +38,9 @@ def reconcile(
     data: options.Data = None,
 ) -> None:
     """Compare an account's spend with the provider's bill."""
-    if sum(path.stat().st_size for path in files or ()) > BYTES_MAX:
-        raise CommandError(f"send at most {BYTES_MAX // 2**20} MiB at once; export fewer days")
+    from spendbook_skills.schemas.bills import require_small_export
+
+    require_small_export(sum(path.stat().st_size for path in files or ()))
     request = given(
         billing_account=account,
         files=[

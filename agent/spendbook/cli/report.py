@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from spendbook import inert
 from spendbook.cli import options
 from spendbook.cli.agent import connected
-from spendbook.cli.formats import amount, moment, print_csv, print_json
+from spendbook.cli.formats import amount, moment, print_json
 from spendbook.cli.terminal import print_table, remark, say, warn
 
 _COUNTS = {"tokens": "Tokens", "compute_ms": "Compute ms", "events": "Events", "errors": "Errors"}
@@ -56,7 +57,7 @@ def report(
     if as_json:
         print_json({"rows": rows, "total": total})
     elif as_csv:
-        print_csv(groups, list(Totals.model_fields), rows if groups else [total])
+        print(inert.as_csv(groups, list(Totals.model_fields), rows if groups else [total]), end="")
         if not total["complete"]:
             remark(_caveat(total))
     else:

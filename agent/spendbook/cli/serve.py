@@ -126,6 +126,7 @@ def _announce(settings: "Settings") -> None:
         key = "made earlier; the commands below need it in SPENDBOOK_KEY"
 
     say(f"Spendbook is ready at {settings.local_url}")
+    say(f"  Console:    {settings.base_url}/console/")
     say(f"  Agent card: {settings.base_url}/.well-known/agent-card.json")
     say(f"  Admin key:  {key}")
     say()
@@ -134,7 +135,7 @@ def _announce(settings: "Settings") -> None:
         ["policy", "set", "monthly", "--max-cost-usd-per-period", "5"],
         ["call", "emit", json.dumps({"event": _FIRST_EVENT})],
         ["budget"],
-        ["report", "--by", "agent_id"],
+        ["console", "--open"],
     ):
         say(f"  {shlex.join([*_program(), *command, *flags])}")
 

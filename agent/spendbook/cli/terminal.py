@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from spendbook.inert import visible
+
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
@@ -15,11 +17,6 @@ UNREACHABLE = 4
 
 class CommandError(Exception):
     """Ends a command with this message and no traceback."""
-
-
-def visible(text: str) -> str:
-    """Control characters as escapes, such as `\\x1b`."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def say(text: str = "") -> None:

@@ -3,15 +3,17 @@
 import json
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
 from spendbook.client._errors import CallFailed, KeyRefused, Unreachable
 from spendbook_skills.schemas.errors import Refusal
+
+T = TypeVar("T")
 
 RETRY_PAUSES_SECONDS = (0.1, 0.4, 1.0, 2.0)
 
@@ -81,7 +83,7 @@ class Connection:
         deadline = time.monotonic() + self._timeout_seconds
         while True:
             try:
-                return self._attempt(body)
+                return self._post(self._endpoint, body, _answer_in)
             except _TryAgain as cause:
                 if (pause := next(pauses, None)) is None or time.monotonic() > deadline:
                     request_id = fields.get("request_id") or message["messageId"]
@@ -99,9 +101,15 @@ class Connection:
         """The list with this name, over all pages. A page is fetched only when it is reached."""
         return (item for page in self.pages(op, fields) for item in page[name])
 
-    def _attempt(self, body: dict[str, Any]) -> Answer:
+    def console_link(self) -> dict[str, Any]:
         try:
-            response = self._http.post(self._endpoint, json=body)
+            return self._post(self._endpoint.join("console/links"), None, _link_in)
+        except _TryAgain as cause:
+            raise Unreachable(f"{self._origin}: {cause}", "") from None
+
+    def _post(self, url: httpx.URL, body: object, read: Callable[[Any], T]) -> T:
+        try:
+            response = self._http.post(url, json=body)
         except httpx.ConnectError as error:
             raise _TryAgain(f"cannot connect ({error}); is the agent running there?") from None
         except httpx.RequestError as error:
@@ -114,9 +122,13 @@ class Connection:
         if response.status_code in _TRY_AGAIN_STATUSES:
             raise _TryAgain(status)
         try:
-            return _answer_in(response.json(parse_float=_whole_if_possible))
+            return read(response.json(parse_float=_whole_if_possible))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise CallFailed(f"{self._origin} did not answer as Spendbook ({status})") from None
+
+
+def _link_in(reply: dict[str, Any]) -> dict[str, Any]:
+    return {"url": reply["url"], "expires_in": reply["expires_in"]}
 
 
 def _address(url: str) -> httpx.URL:

@@ -170,7 +170,7 @@ def list_reconciliations(
     table = Reconciliation.table
     query = select(table).where(
         in_org(table, caller.org(request.org_id)),
-        *equal_to(table, billing_account=request.billing_account),
+        *equal_to(table, billing_account=request.billing_account, id=request.reconciliation_id),
         *in_range(table.c.created_at, request),
     )
     fetch = partial(load, snapshot.connection, Reconciliation)

@@ -1,12 +1,13 @@
 """The operations of telemetry-emission."""
 
 from spendbook_skills.dispatch.service import Operation, Skill
-from spendbook_skills.operations.roles import EVERYONE, OVERSEERS, READERS, SPENDERS
-from spendbook_skills.schemas import access, events
+from spendbook_skills.operations.roles import ADMINS, EVERYONE, OVERSEERS, READERS, SPENDERS
+from spendbook_skills.schemas import access, events, keys
 from spendbook_skills.schemas.audit import AuditRequest, AuditResult
 from spendbook_skills.schemas.base import Paged, Request
 from spendbook_skills.telemetry_emission.audit import audit
 from spendbook_skills.telemetry_emission.emit import emit
+from spendbook_skills.telemetry_emission.keys import create_key, list_keys, revoke_key
 from spendbook_skills.telemetry_emission.lookups import journal, list_orgs, query, whoami
 
 TELEMETRY = Skill(
@@ -14,6 +15,9 @@ TELEMETRY = Skill(
     "Telemetry emission",
     "Records what agents did, once each and durably, and answers questions about it.",
 )
+
+KEY_ID = "KEY_ID"
+"""Stands in examples for an id that `create_key` returned."""
 
 OPERATIONS = (
     Operation(
@@ -84,6 +88,38 @@ OPERATIONS = (
         access.ListOrgsResult,
         READERS,
         list_orgs,
+        {},
+    ),
+    Operation(
+        "create_key",
+        TELEMETRY,
+        "Give a role to a key of your own making, by its hash.",
+        keys.CreateKeyRequest,
+        keys.KeyResult,
+        ADMINS,
+        create_key,
+        {"role": "agent", "org_id": "*", "agent_id": "researcher", "key_sha256": "9f2c" * 16},
+        example_stands_alone=False,
+    ),
+    Operation(
+        "revoke_key",
+        TELEMETRY,
+        "Stop a key from working, on every replica within two seconds.",
+        keys.KeyName,
+        keys.KeyResult,
+        ADMINS,
+        revoke_key,
+        {"key_id": KEY_ID},
+        example_stands_alone=False,
+    ),
+    Operation(
+        "list_keys",
+        TELEMETRY,
+        "List keys' ids, roles and bindings.",
+        keys.ListKeysRequest,
+        keys.ListKeysResult,
+        OVERSEERS,
+        list_keys,
         {},
     ),
 )

@@ -7,13 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import PydanticCustomError
 
 from spendbook_skills.schemas.errors import Refusal, invalid
-from spendbook_skills.schemas.fields import CAPABILITY, NO_NUL, Name, NotBoolean, Text
+from spendbook_skills.schemas.fields import CAPABILITY, NO_NUL, SHA256, Name, NotBoolean, Text
 from spendbook_skills.schemas.periods import MONTH, Moment
 
 PAGE_MAX = 1000
 
 _PATTERN_CAUSES = {
     NO_NUL: "must not contain NUL characters",
+    SHA256: "give a SHA-256 as 64 lower-case hexadecimal digits",
     MONTH: "give a month such as 2026-11",
     CAPABILITY: "a capability starts with '&', such as &reason.plan",
 }

@@ -15,11 +15,14 @@ from spendbook_skills.schemas.base import (
     Request,
     counted,
 )
+from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.fields import Name
 from spendbook_skills.schemas.money import Dollars, format_usd
 from spendbook_skills.schemas.orgs import OrgFilter, OrgId
 
 FILES_MAX = 100
+EXPORT_BYTES_MAX = 11 * 2**20
+"""As base64, this fits in one request."""
 BUCKETS_MAX = 5000
 REQUESTS_SHOWN_MAX = 100
 
@@ -68,6 +71,12 @@ class ListAccountsResult(Page):
 class File(Input):
     name: Name = "the export"
     content: Base64Bytes
+
+
+def require_small_export(size: int) -> None:
+    if size > EXPORT_BYTES_MAX:
+        most = EXPORT_BYTES_MAX // 2**20
+        raise invalid("files", f"send at most {most} MiB at once; export fewer days")
 
 
 class ReconcileRequest(Ranged):
@@ -157,6 +166,7 @@ class ListReconciliationsRequest(Ranged, Paged):
     org_id: OrgFilter | None = None
     """This org and those inside it. Defaults to the key's org; `*` is all that the key sees."""
     billing_account: Name | None = None
+    reconciliation_id: Name | None = None
 
 
 class ListReconciliationsResult(Page):

@@ -11,6 +11,7 @@ COUNT_MAX = 10**15
 NESTING_MAX = 16
 METADATA_CHARACTERS_MAX = 32_768
 NO_NUL = r"^[^\x00]*$"
+SHA256 = r"^[0-9a-f]{64}$"
 CAPABILITY = r"^&[^\s\x00*]+$"
 
 

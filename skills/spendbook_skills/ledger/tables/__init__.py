@@ -2,7 +2,7 @@
 
 from spendbook_skills.ledger.tables.balances import TALLIES, Counter, Posting, Rollup, Tallied
 from spendbook_skills.ledger.tables.bills import Account, BilledDay, Reconciliation
-from spendbook_skills.ledger.tables.books import Entry, Head, Key, Org
+from spendbook_skills.ledger.tables.books import Entry, Head, Key, Org, Session
 from spendbook_skills.ledger.tables.escalations import Case, Escalation, Webhook
 from spendbook_skills.ledger.tables.messaging import Bookmark, Letter, PushConfig, Task
 from spendbook_skills.ledger.tables.operators import Loan, Peer, SigningKey, Statement
@@ -44,6 +44,7 @@ __all__ = [
     "Reconciliation",
     "Reservation",
     "Rollup",
+    "Session",
     "Shared",
     "SigningKey",
     "Statement",

@@ -78,3 +78,13 @@ class Key(Covered):
     label: OptionalStr = None
     created_at: Int
     revoked_at: OptionalInt = None
+
+
+@stored_in("sessions")
+class Session(Keyed):
+    """A browser that has signed in, or a link that will. The id is the hash of its token."""
+
+    kind: Str
+    sealed: Str
+    """The bearer key, encrypted with the token, which only the browser has."""
+    expires_at: Int

@@ -551,6 +551,15 @@ def upgrade() -> None:
     )
     op.create_index("rollups_by_time", "rollups", ["book", "at"])
     op.create_table(
+        "sessions",
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("book", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("sealed", TEXT, nullable=False),
+        sa.Column("expires_at", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "signing_keys",
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),

@@ -1,0 +1,80 @@
+"""Escalations in one shape, whichever agent puts them to people."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from spendbook.console.visits import Visit
+from spendbook_skills.schemas.escalations import EscalateRequest
+from spendbook_skills.schemas.orgs import EVERY
+from spendbook_skills.schemas.policies import LimitView
+from spendbook_skills.schemas.subjects import AmountsView
+
+COUNTED_MAX = 99
+
+
+class Details(BaseModel):
+    """What a ledger sends with an escalation."""
+
+    amounts: AmountsView | None = None
+    limits: list[LimitView] = []
+
+
+class Case(BaseModel):
+    escalation_id: str
+    kind: str | None = None
+    state: str
+    org_id: str
+    reservation_id: str | None = None
+    created_at: datetime
+    expires_at: datetime
+    request: EscalateRequest
+    responder: str | None = None
+    responded_at: datetime | None = None
+    reason: str | None = None
+    modified_input: dict[str, Any] | None = None
+
+    @property
+    def summary(self) -> str:
+        action = self.request.proposed_action
+        return action.input_summary or f"{self.request.agent_id} asks to {action.operation}."
+
+    @property
+    def is_notice(self) -> bool:
+        return self.kind not in (None, "approval")
+
+    @property
+    def details(self) -> Details:
+        with suppress(ValidationError):  # Any agent may escalate, with details of any shape.
+            return Details.model_validate(self.request.details or {})
+        return Details()
+
+
+@dataclass(frozen=True)
+class Cases:
+    items: list[Case]
+    next_cursor: str | None
+
+
+def are_answered_here(visit: Visit) -> bool:
+    return visit.console.site.settings.escalation_url is None
+
+
+async def find(visit: Visit, **filters: Any) -> Cases:
+    agent, op = (
+        (visit.escalation, "query")
+        if are_answered_here(visit)
+        else (visit.ledger, "list_escalations")
+    )
+    found = (await agent.call(op, **filters)).data
+    items = [Case(**one.get("response", {}) | one) for one in found["escalations"]]
+    return Cases(items, found["next_cursor"])
+
+
+async def count_waiting(visit: Visit) -> int:
+    """Of all that the key sees. One more than COUNTED_MAX stands for any greater number."""
+    found = await find(visit, org_id=EVERY, state="open", kind="approval", limit=COUNTED_MAX + 1)
+    return len(found.items)

@@ -1,0 +1,82 @@
+"""The geometry of charts, in percent, so that they fit any width without a script."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from spendbook_skills.schemas.policies import LimitView
+
+Number = Decimal | int | float
+
+SERIES_MAX = 5
+_GRID_STEPS_MAX = 4
+
+
+def percent(part: Number, whole: Number, least: float = 0) -> float:
+    """From 0 to 100. Anything above nothing gets at least `least`, so that it can be seen."""
+    if part <= 0:
+        return 0
+    return round(max(least, 100 * float(part) / float(whole)), 3) if part < whole else 100
+
+
+@dataclass(frozen=True)
+class Gauge:
+    spent: float
+    held: float
+    forecast: float
+    """Each of the three is where that part of the bar ends."""
+
+
+def gauge(limit: LimitView) -> Gauge:
+    spent = percent(limit.spent, limit.max, 0.6)
+    held = min(100, spent + percent(limit.held, limit.max, 0.6))
+    return Gauge(spent, held, percent(limit.forecast.at_reset if limit.forecast else 0, limit.max))
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str
+    url: str
+    total: Decimal
+    complete: bool
+    parts: Mapping[str, Decimal]
+    """By series."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    series: int | None
+    """None for all the rest."""
+    top: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Chart:
+    columns: Sequence[Column]
+    series: Sequence[str]
+
+    @property
+    def grid(self) -> list[Decimal]:
+        """Round amounts from zero to at least the tallest column."""
+        tallest = max(Decimal(0), *(column.total for column in self.columns)) or Decimal(1)
+        unit = Decimal(1).scaleb((tallest / _GRID_STEPS_MAX).adjusted())
+        step = next(unit * n for n in (1, 2, 5, 10) if unit * n * _GRID_STEPS_MAX >= tallest)
+        return [step * n for n in range(_GRID_STEPS_MAX + 1) if step * (n - 1) < tallest]
+
+    def rest(self, column: Column) -> Decimal:
+        return column.total - sum(column.parts.get(name, 0) for name in self.series)
+
+    def stack(self, column: Column, ceiling: Decimal) -> list[Segment]:
+        parts: list[tuple[int | None, Decimal]] = [
+            *enumerate(column.parts.get(name, Decimal(0)) for name in self.series),
+            (None if self.series else 0, self.rest(column)),
+        ]
+        if any(amount < 0 for _, amount in parts):  # A bill took some back.
+            parts = [(None, column.total)]
+        segments: list[Segment] = []
+        top = 100.0
+        for series, amount in parts:
+            if height := percent(amount, ceiling, 0 if segments else 0.5):
+                segments.append(Segment(series, round(top := top - height, 3), height))
+        return segments

@@ -1,0 +1,55 @@
+"""Amounts and times, as short as a page needs them."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from spendbook_skills.schemas.base import counted
+from spendbook_skills.schemas.money import format_usd
+from spendbook_skills.schemas.periods import DAY, HOUR, SECOND, to_datetime, to_ms
+
+_SPANS = ((2 * DAY, DAY, "day"), (2 * HOUR, HOUR, "hour"), (90 * SECOND, 60 * SECOND, "minute"))
+
+
+def money(dollars: Decimal) -> str:
+    """To the cent, or to three digits below a dollar. Only nothing at all is `$0`."""
+    size = abs(dollars)
+    if not size:
+        return "$0"
+    digits = f"{size:,.2f}" if size >= 1 else format_usd(round(size, 2 - size.adjusted()))
+    return f"{'-' if dollars < 0 else ''}${digits}"
+
+
+def quantity(amount: Decimal | int | None) -> str:
+    if amount is None:
+        return "unknown"
+    return money(amount) if isinstance(amount, Decimal) else f"{amount:,}"
+
+
+def duration(ms: int | None) -> str:
+    if ms is None:
+        return ""
+    if ms < SECOND:
+        return f"{ms} ms"
+    minutes, seconds = divmod(round(ms / SECOND), 60)
+    return f"{ms / SECOND:.1f} s" if ms < 59_950 else f"{minutes:,} min {seconds} s"
+
+
+def when(moment: datetime | int, *, seconds: bool = False) -> str:
+    moment = to_datetime(moment) if isinstance(moment, int) else moment.astimezone(UTC)
+    return f"{moment.day} {moment:%b %Y, %H:%M}{f':{moment:%S}' if seconds else ''} UTC"
+
+
+def relative(moment: datetime, now: int) -> str:
+    gap = to_ms(moment) - now
+    for least, unit, name in _SPANS:
+        if abs(gap) >= least:
+            span = counted(round(abs(gap) / unit), name)
+            return f"in {span}" if gap > 0 else f"{span} ago"
+    return "in a minute or so" if gap > 0 else "just now"
+
+
+def words(name: str) -> str:
+    """`agent_id` as `agent`. A tag's name is the user's own."""
+    if name.startswith("tag:"):
+        return f"tag {name.removeprefix('tag:')}"
+    return name.removesuffix("_id").replace("_", " ")

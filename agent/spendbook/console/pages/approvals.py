@@ -1,0 +1,56 @@
+"""What waits for a person, and their answer."""
+
+from contextlib import suppress
+from typing import Any
+
+from starlette.responses import Response
+
+from spendbook.console import cases
+from spendbook.console.frame import View, view
+from spendbook.console.pages.keys import key_labels
+from spendbook.console.visits import Visit
+from spendbook_skills.ledger.amounts import UNIT_NAMES
+from spendbook_skills.schemas.errors import Refusal, not_found
+from spendbook_skills.schemas.orgs import EVERY
+
+
+async def show_all(visit: Visit) -> View:
+    showing = visit.asked("show") or "waiting"
+    filters = {"waiting": {"state": "open", "kind": "approval"}, "open": {"state": "open"}}
+    found = await cases.find(
+        visit, org_id=visit.org, cursor=visit.asked("cursor"), **filters.get(showing, {})
+    )
+    return view("approvals", showing=showing, found=found)
+
+
+async def show(visit: Visit) -> View:
+    found = await cases.find(visit, org_id=EVERY, escalation_id=visit.asked("id") or "none")
+    if not found.items:
+        raise not_found("escalation_id", "this key sees no such escalation")
+    [case] = found.items
+    reservation = None
+    if case.reservation_id:
+        with suppress(Refusal):  # An agent that escalates by itself may name any id.
+            reservation = await visit.ledger.ask(
+                "get_reservation", reservation_id=case.reservation_id
+            )
+    return view(
+        "approval",
+        case=case,
+        reservation=reservation,
+        answered_here=cases.are_answered_here(visit),
+        may_answer=visit.escalation.may("respond"),
+        labels=await key_labels(visit),
+    )
+
+
+async def submit(visit: Visit) -> Response:
+    fields: dict[str, Any] = {
+        **visit.entered("decision", "reason"),
+        "escalation_id": visit.asked("id"),
+    }
+    if fields.get("decision") == "modify":
+        amounts = visit.entered(*UNIT_NAMES)
+        fields["modified_input"] = {unit: amounts[unit] for unit in UNIT_NAMES if unit in amounts}
+    answer = await visit.escalation.call("respond", **fields)
+    return visit.done(answer, "approval", id=visit.asked("id"))

@@ -1,0 +1,48 @@
+"""Billing accounts, and comparing them with a provider's export."""
+
+from base64 import b64encode
+from typing import Any
+
+from starlette.datastructures import UploadFile
+from starlette.responses import Response
+
+from spendbook.console.frame import View, view
+from spendbook.console.pages.keys import key_labels
+from spendbook.console.visits import Visit
+from spendbook_skills.schemas.base import PAGE_MAX
+from spendbook_skills.schemas.bills import EXPORT_BYTES_MAX, require_small_export
+from spendbook_skills.schemas.errors import not_found
+from spendbook_skills.schemas.orgs import EVERY
+
+
+async def show_all(visit: Visit) -> View:
+    ledger, paging = visit.ledger, {"limit": 20, "cursor": visit.asked("cursor")}
+    return view(
+        "bills",
+        accounts=(await ledger.ask("list_accounts", org_id=visit.org, limit=PAGE_MAX)).accounts,
+        found=await ledger.ask("list_reconciliations", org_id=visit.org, **paging),
+        bytes_max=EXPORT_BYTES_MAX,
+    )
+
+
+async def show(visit: Visit) -> View:
+    wanted = {"org_id": EVERY, "reconciliation_id": visit.asked("id") or "none"}
+    found = (await visit.ledger.ask("list_reconciliations", **wanted)).reconciliations
+    if not found:
+        raise not_found("reconciliation_id", "this key sees no such reconciliation")
+    return view("bill", bill=found[0], labels=await key_labels(visit))
+
+
+async def submit(visit: Visit) -> Response:
+    if "account" not in visit.form:
+        fields = visit.entered("name", "provider", "org_id", "provider_account_id")
+        return visit.done(await visit.ledger.call("set_account", **fields), "bills")
+    org_id, _, account = str(visit.form["account"]).partition("*")  # No org has that character.
+    uploads = [u for u in visit.form.getlist("files") if isinstance(u, UploadFile) and u.filename]
+    require_small_export(sum(upload.size or 0 for upload in uploads))
+    files = [{"name": u.filename, "content": b64encode(await u.read()).decode()} for u in uploads]
+    options: dict[str, Any] = visit.entered("date_order", "decimal_mark", "apply")
+    answer = await visit.ledger.call(
+        "reconcile", org_id=org_id, billing_account=account, files=files, **options
+    )
+    return visit.done(answer, "bill", id=answer.data["reconciliation_id"])

@@ -1,0 +1,123 @@
+"""Policies: where they stand, their form, and who changed what."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from starlette.responses import Response
+
+from spendbook.console.frame import View, view
+from spendbook.console.pages.keys import key_labels
+from spendbook.console.visits import Visit
+from spendbook_skills.schemas.access import EntryView
+from spendbook_skills.schemas.errors import invalid, not_found
+from spendbook_skills.schemas.escalations import AutonomyLevel
+from spendbook_skills.schemas.periods import Period
+from spendbook_skills.schemas.policies import EscalateWhen, LimitView, PolicyTerms, PolicyView
+
+_LISTS = ("require_approval_for", "declared_capabilities")
+_CHANGES_READ = 200
+_ORDER = ("exceeded", "approaching", "ok")
+
+
+@dataclass(frozen=True)
+class Change:
+    entry: EntryView
+    terms: dict[str, tuple[Any, Any]]
+    """Those that differ, before and after."""
+
+
+def most_pressing(policies: list[PolicyView]) -> list[tuple[PolicyView, LimitView]]:
+    """The limits that have a balance; of one on each agent, that of the agent nearest to it."""
+    fullest: dict[tuple[str, str, str], tuple[PolicyView, LimitView]] = {}
+    for policy in policies:
+        for limit in policy.limits:
+            if not limit.limit.endswith("_per_task"):
+                fullest.setdefault((policy.org_id, policy.name, limit.limit), (policy, limit))
+    return sorted(
+        fullest.values(), key=lambda one: (_ORDER.index(one[1].status), -one[1].percent_used)
+    )
+
+
+async def show_all(visit: Visit) -> View:
+    found = await visit.ledger.ask("list_policies", org_id=visit.org, cursor=visit.asked("cursor"))
+    changes = await _changes(visit, visit.org)
+    return view("budgets", found=found, changes=changes[:20], labels=await key_labels(visit))
+
+
+async def show(visit: Visit) -> View:
+    org_id, name = visit.asked("in") or visit.caller.home, visit.asked("name")
+    policy = await _policy(visit, org_id, name) if name else None
+    if name and not policy:
+        raise not_found("name", f"{org_id} has no policy {name!r}")
+    changes = await _changes(visit, org_id) if policy else []
+    terms = policy.as_data() if policy else PolicyTerms().model_dump()
+    return view(
+        "policy",
+        policy=policy,
+        values=_flat(terms),
+        periods=get_args(Period),
+        autonomy_levels=get_args(AutonomyLevel),
+        changes=[c for c in changes if (c.entry.org_id, c.entry.details["name"]) == (org_id, name)],
+        labels=await key_labels(visit),
+    )
+
+
+async def submit(visit: Visit) -> Response:
+    named = visit.entered("name", "org_id")
+    if "delete" in visit.form:
+        return visit.done(await visit.ledger.call("delete_policy", **named), "budgets")
+    org_id, name = named.get("org_id", visit.caller.home), named.get("name")
+    # Setting a policy replaces it, which nobody expects of a form for a new one.
+    if name and not visit.asked("name") and await _policy(visit, org_id, name):
+        raise invalid("name", f"{org_id} has a policy {name!r} already; edit that one")
+    terms: dict[str, Any] = visit.entered(*PolicyTerms.model_fields) | visit.lines(*_LISTS)
+    conditions = {
+        name: value
+        for name in EscalateWhen.model_fields
+        if (value := visit.form.get(f"escalate_when.{name}"))
+    }
+    fields = terms | named | {"escalate_when": conditions or None}
+    return visit.done(await visit.ledger.call("set_policy", **fields), "budgets")
+
+
+async def _policy(visit: Visit, org_id: str, name: str) -> PolicyView | None:
+    found = await visit.ledger.ask("list_policies", org_id=org_id, name=name, limit=1)
+    return next((policy for policy in found.policies if policy.org_id == org_id), None)
+
+
+async def _changes(visit: Visit, org_id: str) -> list[Change]:
+    """Newest first."""
+    if not visit.ledger.may("journal"):
+        return []
+    entries: list[EntryView] = []
+    for operation in ("set_policy", "delete_policy"):
+        newest = {"operation": operation, "newest_first": True, "limit": _CHANGES_READ}
+        entries += (await visit.ledger.ask("journal", org_id=org_id, **newest)).entries
+    entries.sort(key=lambda entry: (entry.timestamp, entry.sequence))
+    return list(_compared(entries))[::-1]
+
+
+def _compared(entries: list[EntryView]) -> Iterator[Change]:
+    defaults = _flat(PolicyTerms().model_dump())
+    known: dict[str | None, dict[str, Any]] = {}
+    for entry in entries:
+        before = known.pop(entry.record_id, {})
+        if entry.operation == "delete_policy":
+            yield Change(entry, {})
+            continue
+        terms = {name: v for name, v in entry.details.items() if name in PolicyTerms.model_fields}
+        after = known[entry.record_id] = _flat(terms)
+        pairs = {name: (before.get(name), after.get(name)) for name in before | after}
+        usual = before or defaults
+        if changed := {name: pair for name, pair in pairs.items() if pair[1] != usual.get(name)}:
+            yield Change(entry, changed)
+        elif not before:
+            yield Change(entry, {})
+
+
+def _flat(terms: dict[str, Any]) -> dict[str, Any]:
+    """Named as the form's fields are."""
+    nested = {f"escalate_when.{name}": v for name, v in (terms.get("escalate_when") or {}).items()}
+    flat = terms | nested | {"escalate_when": None}
+    return {name: value for name, value in flat.items() if value is not None}

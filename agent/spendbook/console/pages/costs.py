@@ -1,0 +1,102 @@
+"""Spend by any grouping, and the events behind it."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from starlette.responses import RedirectResponse, Response, StreamingResponse
+
+from spendbook.console.frame import View, view
+from spendbook.console.selection import FILTERS, Selection
+from spendbook.console.visits import Visit
+from spendbook.inert import as_csv
+from spendbook_skills.schemas.costs import GROUPS, TAG_PREFIX, TIME_GROUPS, Totals
+from spendbook_skills.schemas.periods import to_datetime
+from spendbook_skills.schemas.subjects import SUBJECT_FIELDS
+
+_ROWS = 50
+_DRILL_ORDER = ("agent_id", "model", "trace_id")
+_EVENT_LABELS = ("time", "event_id", *SUBJECT_FIELDS, "span_id", "reservation_id", "status")
+
+
+async def show(visit: Visit) -> View | Response:
+    selection, groups = Selection.of(visit), _groups(visit)
+    if value := visit.asked("equals"):  # A form cannot choose a field's name without a script.
+        added = {visit.asked("filter") or "agent_id": value}
+        return RedirectResponse(selection.url("costs", **{"by": groups, **added}), 303)
+    report = await selection.report(*groups, limit=_ROWS, cursor=visit.asked("cursor"))
+    return view(
+        "costs",
+        selection=selection,
+        groups=groups,
+        groupings=list(dict.fromkeys([*GROUPS, *groups])),
+        filters=list(dict.fromkeys([*FILTERS, *(g for g in groups if g.startswith(TAG_PREFIX))])),
+        report=report,
+        chart=await selection.chart(groups[0], report.rows),
+        closer_look=lambda row: _closer_look(selection, groups, row),
+    )
+
+
+def _groups(visit: Visit) -> list[str]:
+    tag = visit.asked("by_tag")
+    asked = [*visit.request.query_params.getlist("by"), tag and f"{TAG_PREFIX}{tag}"]
+    return list(dict.fromkeys(filter(None, asked))) or ["agent_id"]
+
+
+def _closer_look(selection: Selection, groups: list[str], row: Any) -> str | None:
+    """Where a row leads. No filter selects spend that lacks a value."""
+    values = {group: getattr(row, group) for group in groups}
+    if trace_id := values.get("trace_id"):
+        return selection.visit.url("trace", id=trace_id)
+    if not all(values.values()):
+        return None
+    narrower: dict[str, Any] = {}
+    for group, value in values.items():
+        name = "org" if group == "org_id" else group
+        narrower |= selection.days_of(value) if group in TIME_GROUPS else {name: value}
+    by = next((g for g in _DRILL_ORDER if g not in narrower | selection.filters), "trace_id")
+    return selection.url("costs", **narrower, by=by)
+
+
+async def show_events(visit: Visit) -> View:
+    selection = Selection.of(visit)
+    paging = {"newest_first": True, "limit": _ROWS, "cursor": visit.asked("cursor")}
+    found = await visit.ledger.ask("query", **_event_filters(selection), **paging)
+    return view("events", selection=selection, found=found)
+
+
+def _event_filters(selection: Selection) -> dict[str, Any]:
+    return selection.fields | {"status": selection.visit.asked("status")}
+
+
+async def download(visit: Visit) -> Response:
+    selection, groups = Selection.of(visit), _groups(visit)
+    fields = selection.fields | {"group_by": groups, "time_zone": selection.time_zone}
+    pages = (page["rows"] async for page in visit.ledger.pages("cost_report", **fields))
+    return await _sheet("costs", selection, groups, list(Totals.model_fields), pages)
+
+
+async def download_events(visit: Visit) -> Response:
+    selection = Selection.of(visit)
+    pages = (
+        [one | {"time": to_datetime(one["timestamp_ms"]).isoformat()} for one in page["events"]]
+        async for page in visit.ledger.pages("query", **_event_filters(selection))
+    )
+    return await _sheet("events", selection, _EVENT_LABELS, ("cost_usd", "tokens"), pages)
+
+
+async def _sheet(
+    name: str,
+    selection: Selection,
+    labels: Sequence[str],
+    figures: Sequence[str],
+    pages: AsyncIterator[list[dict[str, Any]]],
+) -> Response:
+    first = await anext(pages)  # Before the download starts, so that a refusal gets a page.
+
+    async def text() -> AsyncIterator[str]:
+        yield "\N{BYTE ORDER MARK}" + as_csv(labels, figures, first)  # Excel needs it for UTF-8.
+        async for rows in pages:
+            yield as_csv(labels, figures, rows, heading=False)
+
+    saved_as = f'attachment; filename="{name}-{selection.first}-{selection.last}.csv"'
+    return StreamingResponse(text(), 200, {"Content-Disposition": saved_as}, "text/csv")

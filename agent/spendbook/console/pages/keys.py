@@ -1,0 +1,34 @@
+"""Bearer keys."""
+
+from typing import get_args
+
+from starlette.responses import Response
+
+from spendbook.console.frame import View, view
+from spendbook.console.visits import Visit
+from spendbook_skills.ledger.keys import hash_of, new_secret
+from spendbook_skills.schemas.access import Role
+from spendbook_skills.schemas.base import PAGE_MAX
+from spendbook_skills.schemas.keys import Grant
+
+
+async def show(visit: Visit, secret: str | None = None) -> View:
+    found = await visit.ledger.ask("list_keys", org_id=visit.org, cursor=visit.asked("cursor"))
+    return view("keys", found=found, roles=get_args(Role), secret=secret)
+
+
+async def submit(visit: Visit) -> View | Response:
+    if "key_id" in visit.form:
+        return visit.done(await visit.ledger.call("revoke_key", **visit.entered("key_id")), "keys")
+    secret = new_secret()
+    grant = visit.entered(*Grant.model_fields)
+    await visit.ledger.call("create_key", **grant, key_sha256=hash_of(secret))
+    return await show(visit, secret)  # Not a redirect, as the secret is kept nowhere.
+
+
+async def key_labels(visit: Visit) -> dict[str, str]:
+    """What to call those who did something, by their keys' ids."""
+    if not visit.ledger.may("list_keys"):
+        return {}
+    found = await visit.ledger.ask("list_keys", limit=PAGE_MAX)
+    return {key.key_id: key.label for key in found.keys if key.label}

@@ -1,0 +1,28 @@
+"""The templates, and what they may call."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from spendbook import __version__
+from spendbook.console import charts, formats
+from spendbook_skills.schemas.base import counted
+from spendbook_skills.schemas.policies import format_amount
+
+TEMPLATES = Environment(
+    loader=PackageLoader("spendbook.console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {
+    "counted": counted,
+    "duration": formats.duration,
+    "exact": format_amount,
+    "gauge": charts.gauge,
+    "quantity": formats.quantity,
+    "relative": formats.relative,
+    "when": formats.when,
+    "words": formats.words,
+}
+TEMPLATES.globals |= {"percent": charts.percent, "version": __version__}

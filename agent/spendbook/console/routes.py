@@ -1,0 +1,133 @@
+"""Which address shows what, and what every answer has in common."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from spendbook.auth import RequireKey, Unauthenticated
+from spendbook.console import entrance
+from spendbook.console.frame import View, framed, view
+from spendbook.console.pages import (
+    approvals,
+    bills,
+    budgets,
+    costs,
+    keys,
+    operators,
+    overview,
+    traces,
+)
+from spendbook.console.visits import Console, Visit
+from spendbook_skills.schemas.errors import Refusal, Unavailable
+
+Handler = Callable[[Visit], Awaitable[View | Response]]
+
+_PAGES: dict[str, tuple[Handler] | tuple[Handler, Handler]] = {
+    "": (overview.show,),
+    "anomalies": (overview.show_anomalies,),
+    "costs": (costs.show,),
+    "costs.csv": (costs.download,),
+    "events": (costs.show_events,),
+    "events.csv": (costs.download_events,),
+    "traces": (traces.show_all,),
+    "trace": (traces.show,),
+    "budgets": (budgets.show_all,),
+    "policy": (budgets.show, budgets.submit),
+    "approvals": (approvals.show_all,),
+    "approval": (approvals.show, approvals.submit),
+    "operators": (operators.show, operators.clear_peer),
+    "envelope": (operators.show_envelope, operators.submit_envelope),
+    "evidence.json": (operators.download_evidence,),
+    "bills": (bills.show_all, bills.submit),
+    "bill": (bills.show,),
+    "keys": (keys.show, keys.submit),
+}
+"""What shows each page, and what takes its forms."""
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def console_app(console: Console) -> ASGIApp:
+    def failure(status: int, message: str) -> Response:
+        return console.render("failure", status, message=message)
+
+    def to_sign_in(request: Request) -> Response:
+        page = request.scope["path"].rpartition("/")[2]
+        wanted = f"{console.root}{page}?{request.url.query}".removesuffix("?")
+        is_view = request.method == "GET" and wanted != console.root
+        return RedirectResponse(console.url("sign-in", next=wanted if is_view else None), 303)
+
+    pages = (
+        Route(
+            f"/{name}", partial(_serve, console, handlers), methods=["GET", "POST"][: len(handlers)]
+        )
+        for name, handlers in _PAGES.items()
+    )
+    with_key = [Middleware(RequireKey, console.site.gate)]
+    app = Starlette(
+        routes=[
+            *pages,
+            Route("/sign-in", partial(entrance.sign_in, console), methods=["GET", "POST"]),
+            Route("/sign-out", partial(entrance.sign_out, console), methods=["POST"]),
+            Route(
+                "/links", partial(entrance.new_link, console), methods=["POST"], middleware=with_key
+            ),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        ],
+        exception_handlers={
+            Unauthenticated: lambda request, _: to_sign_in(request),
+            entrance.Forged: lambda *_: failure(
+                403, "This form is out of date, or came from another site. Nothing changed."
+            ),
+            Unavailable: lambda _, error: failure(503, f"Try again in a moment: {error}."),
+            HTTPException: lambda _, error: failure(error.status_code, f"{error.detail}."),
+        },
+    )
+    return partial(_with_headers, app)
+
+
+async def _serve(console: Console, handlers: tuple[Handler, ...], request: Request) -> Response:
+    try:
+        visit = await entrance.admit(console, request)
+        shown = await _attempt(handlers[-1], visit) if request.method == "POST" else None
+    finally:
+        await request.close()  # Uploads are temporary files.
+    # A refused form comes back on its page, with what was entered.
+    shown = shown or await _attempt(handlers[0], visit) or view("refusal")
+    return await framed(visit, shown) if isinstance(shown, View) else shown
+
+
+async def _attempt(handler: Handler, visit: Visit) -> View | Response | None:
+    try:
+        return await handler(visit)
+    except Refusal as refusal:
+        visit.refusal = visit.refusal or refusal
+        return None
+
+
+async def _with_headers(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    async def add_and_send(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers.update(_HEADERS | ({"Cache-Control": "no-cache"} if "etag" in headers else {}))
+        await send(message)
+
+    await app(scope, receive, add_and_send)

@@ -1,0 +1,33 @@
+"""Users' text in forms that neither a terminal nor a spreadsheet acts on."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def visible(text: str) -> str:
+    """Control characters as escapes, such as `\\x1b`."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def as_csv(
+    labels: Sequence[str],
+    figures: Sequence[str],
+    rows: Iterable[dict[str, Any]],
+    *,
+    heading: bool = True,
+) -> str:
+    """`labels` are the columns that hold users' text. An unknown figure is an empty cell."""
+    writer = csv.writer(text := io.StringIO())
+    if heading:
+        writer.writerow([*map(_cell, labels), *figures])
+    for row in rows:
+        numbers = ("" if row[name] is None else str(row[name]).lower() for name in figures)
+        writer.writerow([*(_cell(row.get(name) or "") for name in labels), *numbers])
+    return text.getvalue()
+
+
+def _cell(text: str) -> str:
+    text = visible(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

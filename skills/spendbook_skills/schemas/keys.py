@@ -1,0 +1,79 @@
+"""Requests and results for bearer keys."""
+
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import StringConstraints, model_validator
+
+from spendbook_skills.schemas.access import Role
+from spendbook_skills.schemas.base import (
+    Input,
+    Output,
+    Page,
+    Paged,
+    Recorded,
+    Request,
+    counted,
+    field_error,
+)
+from spendbook_skills.schemas.fields import SHA256, Name
+from spendbook_skills.schemas.orgs import EVERY, OrgFilter
+
+
+class Grant(Input):
+    role: Role
+    org_id: OrgFilter
+    """The key sees this org and those inside it. `*` is all that its maker sees."""
+    agent_id: Name | None = None
+    """Binds an agent's key to this agent."""
+    operator_id: Name | None = None
+    """The operator of a peer's key."""
+    label: Name | None = None
+
+    @model_validator(mode="after")
+    def _bindings_fit_the_role(self) -> Self:
+        if self.agent_id and self.role != "agent":
+            raise field_error("agent_id", "only a key with the role agent is bound to an agent")
+        if self.agent_id == EVERY:
+            raise field_error("agent_id", "leave it out for a key that may act as any agent")
+        if bool(self.operator_id) != (self.role == "peer"):
+            raise field_error("operator_id", "a peer's key, and no other, is bound to an operator")
+        return self
+
+
+class CreateKeyRequest(Grant, Request):
+    key_sha256: Annotated[str, StringConstraints(pattern=SHA256)]
+    """The hash of a long random key that you make. Results are stored, so none holds a key."""
+
+
+class KeyName(Request):
+    key_id: Name
+
+
+class ListKeysRequest(Paged):
+    org_id: OrgFilter | None = None
+    """This org and those inside it. Defaults to all that the key sees."""
+
+
+class KeyView(Output):
+    key_id: str
+    role: Role
+    org_id: str
+    agent_id: str | None = None
+    operator_id: str | None = None
+    label: str | None = None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class KeyResult(KeyView, Recorded):
+    def summary(self) -> str:
+        return f"Key {self.key_id} is {'revoked' if self.revoked_at else 'active'}."
+
+
+class ListKeysResult(Page):
+    keys: list[KeyView]
+    """Newest first."""
+
+    def summary(self) -> str:
+        return f"Found {counted(len(self.keys), 'key')}."
