@@ -18,7 +18,7 @@ _SPENDBOOK = [sys.executable, "-m", "spendbook"]
 class Operator:
     """One running agent, with a ledger of its own."""
 
-    def __init__(self, name: str, folder: Path, cleanup: ExitStack) -> None:
+    def __init__(self, name: str, folder: Path, cleanup: ExitStack, port: int) -> None:
         self._cleanup = cleanup
         # The user's own settings could point the demo at a real ledger.
         self._environment = {
@@ -27,22 +27,26 @@ class Operator:
             if not variable.upper().startswith("SPENDBOOK_")
         } | {"SPENDBOOK_DATA": str(folder)}
         process = subprocess.Popen(
-            [*_SPENDBOOK, "serve", "--port", "0", "--operator-id", name],
+            [*_SPENDBOOK, "serve", "--port", str(port), "--operator-id", name],
             env=self._environment,
             stdout=subprocess.PIPE,
             text=True,
         )
         cleanup.enter_context(process)
+        cleanup.callback(process.wait)  # After Ctrl-C, Popen itself waits only a moment.
         cleanup.callback(process.terminate)
-        self.name, self.folder, self.stop = name, folder, process.terminate
+        self.name, self.folder, self.stop, self.wait = name, folder, process.terminate, process.wait
         ready = process.stdout and re.search(r"ready at (\S+)", process.stdout.readline())
         if not ready:
             raise CommandError("the demo's agent did not start")
         self.url = ready[1]
-        self.admin = self.connect((folder / "admin.key").read_text().strip())
+        self.admin_key_file = folder / "admin.key"
+        key = self.admin_key_file.read_text().strip()
+        self.admin = self.connect(key)
+        self.approver = self.connect(key, "/escalation")
 
-    def connect(self, key: str) -> Connection:
-        return self._cleanup.enter_context(closing(Connection(self.url, key)))
+    def connect(self, key: str, path: str = "") -> Connection:
+        return self._cleanup.enter_context(closing(Connection(self.url + path, key)))
 
     def introduce(self, peer: "Operator", org: str) -> None:
         """Let a peer call this operator, and have it pin this operator's key."""
@@ -65,10 +69,10 @@ class Stage:
         self._folder = folder
         self._cleanup = cleanup
 
-    def operator(self, name: str) -> Operator:
+    def operator(self, name: str, port: int = 0) -> Operator:
         """Started when a story first asks for it."""
         if name not in self.operators:
-            self.operators[name] = Operator(name, self._folder / name, self._cleanup)
+            self.operators[name] = Operator(name, self._folder / name, self._cleanup, port)
         return self.operators[name]
 
 
