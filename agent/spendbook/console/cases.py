@@ -13,7 +13,7 @@ from spendbook_skills.schemas.orgs import EVERY
 from spendbook_skills.schemas.policies import LimitView
 from spendbook_skills.schemas.subjects import AmountsView
 
-COUNTED_MAX = 99
+_COUNTED_MAX = 99
 
 
 class Details(BaseModel):
@@ -47,6 +47,17 @@ class Case(BaseModel):
         return self.kind not in (None, "approval")
 
     @property
+    def standing(self) -> str:
+        """In one word."""
+        if self.is_notice and self.state in ("open", "approved"):
+            return str(self.kind) if self.state == "open" else "acknowledged"
+        return "waiting" if self.state == "open" else self.state
+
+    @property
+    def takes_amounts(self) -> bool:
+        return not self.is_notice or (self.kind != "anomaly" and bool(self.details.limits))
+
+    @property
     def details(self) -> Details:
         with suppress(ValidationError):  # Any agent may escalate, with details of any shape.
             return Details.model_validate(self.request.details or {})
@@ -74,7 +85,7 @@ async def find(visit: Visit, **filters: Any) -> Cases:
     return Cases(items, found["next_cursor"])
 
 
-async def count_waiting(visit: Visit) -> int:
-    """Of all that the key sees. One more than COUNTED_MAX stands for any greater number."""
-    found = await find(visit, org_id=EVERY, state="open", kind="approval", limit=COUNTED_MAX + 1)
-    return len(found.items)
+async def count_waiting(visit: Visit) -> str:
+    """Of all that the key sees. Empty for none."""
+    found = await find(visit, org_id=EVERY, state="open", kind="approval", limit=_COUNTED_MAX)
+    return f"{len(found.items) or ''}{'+' if found.next_cursor else ''}"

@@ -10,6 +10,8 @@ Number = Decimal | int | float
 
 SERIES_MAX = 5
 _GRID_STEPS_MAX = 4
+_LABELS_MAX = 6
+_BAR_LEAST = 0.6
 
 
 def percent(part: Number, whole: Number, least: float = 0) -> float:
@@ -17,6 +19,12 @@ def percent(part: Number, whole: Number, least: float = 0) -> float:
     if part <= 0:
         return 0
     return round(max(least, 100 * float(part) / float(whole)), 3) if part < whole else 100
+
+
+def stretch(start: int, length: int, whole: int) -> tuple[float, float]:
+    """Where a step's bar begins in a waterfall, and how wide it is. An instant shows too."""
+    width = percent(length, whole, _BAR_LEAST) or _BAR_LEAST
+    return min(percent(start, whole), 100 - width), width
 
 
 @dataclass(frozen=True)
@@ -28,8 +36,8 @@ class Gauge:
 
 
 def gauge(limit: LimitView) -> Gauge:
-    spent = percent(limit.spent, limit.max, 0.6)
-    held = min(100, spent + percent(limit.held, limit.max, 0.6))
+    spent = percent(limit.spent, limit.max, _BAR_LEAST)
+    held = min(100, spent + percent(limit.held, limit.max, _BAR_LEAST))
     return Gauge(spent, held, percent(limit.forecast.at_reset if limit.forecast else 0, limit.max))
 
 
@@ -63,6 +71,19 @@ class Chart:
         unit = Decimal(1).scaleb((tallest / _GRID_STEPS_MAX).adjusted())
         step = next(unit * n for n in (1, 2, 5, 10) if unit * n * _GRID_STEPS_MAX >= tallest)
         return [step * n for n in range(_GRID_STEPS_MAX + 1) if step * (n - 1) < tallest]
+
+    @property
+    def label_every(self) -> int:
+        return -(-len(self.columns) // _LABELS_MAX)
+
+    @property
+    def has_rest(self) -> bool:
+        return any(map(self.rest, self.columns))
+
+    def colour_of(self, name: str | None) -> int | str:
+        if name in self.series:
+            return self.series.index(name)
+        return "rest" if self.series else 0
 
     def rest(self, column: Column) -> Decimal:
         return column.total - sum(column.parts.get(name, 0) for name in self.series)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.money import format_usd
 from spendbook_skills.schemas.periods import DAY, HOUR, SECOND, to_datetime, to_ms
+from spendbook_skills.schemas.policies import LimitView
 
 _SPANS = ((2 * DAY, DAY, "day"), (2 * HOUR, HOUR, "hour"), (90 * SECOND, 60 * SECOND, "minute"))
 
@@ -23,6 +24,24 @@ def quantity(amount: Decimal | int | None) -> str:
     if amount is None:
         return "unknown"
     return money(amount) if isinstance(amount, Decimal) else f"{amount:,}"
+
+
+def round_figure(dollars: Decimal) -> str:
+    """For an axis."""
+    return f"${dollars:,.0f}" if dollars == int(dollars) else money(dollars)
+
+
+def plain(value: object) -> str:
+    """A term of a policy, as a person would type it."""
+    if isinstance(value, list):
+        return ", ".join(value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def limit_name(limit: LimitView, period: str = "period") -> str:
+    """`max_cost_usd_per_period` as `Cost per month`."""
+    name = limit.limit.removeprefix("max_").replace("_usd", "").replace("period", period)
+    return words(name.replace("per_total", "in_total")).capitalize()
 
 
 def duration(ms: int | None) -> str:

@@ -44,7 +44,7 @@ async def framed(visit: Visit, shown: View) -> Response:
     ledger, done = visit.ledger, None
     if (task_id := visit.asked("done")) and task_id.isalnum():
         done = await ledger.task(task_id) or await visit.escalation.task(task_id)
-    orgs, waiting = [], 0
+    orgs, waiting = [], ""
     if ledger.may("list_orgs"):
         orgs = (await ledger.ask("list_orgs", limit=PAGE_MAX)).orgs
         waiting = await cases.count_waiting(visit)

@@ -2,7 +2,6 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from spendbook import __version__
 from spendbook.console import charts, formats
 from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.policies import format_amount
@@ -20,9 +19,12 @@ TEMPLATES.filters |= {
     "duration": formats.duration,
     "exact": format_amount,
     "gauge": charts.gauge,
+    "limit_name": formats.limit_name,
+    "plain": formats.plain,
+    "round_figure": formats.round_figure,
     "quantity": formats.quantity,
     "relative": formats.relative,
     "when": formats.when,
     "words": formats.words,
 }
-TEMPLATES.globals |= {"percent": charts.percent, "version": __version__}
+TEMPLATES.globals |= {"percent": charts.percent, "stretch": charts.stretch}

@@ -11,6 +11,7 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from spendbook.console.formats import plain
 from spendbook.console.rendering import TEMPLATES
 from spendbook.parts import Site
 from spendbook_skills.dispatch.calls import Answer
@@ -122,6 +123,15 @@ class Visit:
         texts = {name: self.entered(name).get(name, "").splitlines() for name in names}
         lists = {name: list(filter(None, map(str.strip, text))) for name, text in texts.items()}
         return {name: items for name, items in lists.items() if items}
+
+    def shown(self, name: str, values: Mapping[str, object]) -> str:
+        """What a form's field holds: what was entered, if that was refused."""
+        if self.refusal and self.form:
+            return self.entered(name).get(name, "")
+        value = values.get(name)
+        if isinstance(value, list):
+            return "\n".join(value)
+        return "" if value is None or value is False else plain(value)
 
     def url(self, page: str = "", /, **query: object) -> str:
         return self.console.url(page, **{"org": self.asked("org")} | query)

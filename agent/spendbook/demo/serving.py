@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from spendbook.cli.terminal import CommandError, say
 from spendbook.demo import month
-from spendbook.demo.stage import Operator, Stage
+from spendbook.demo.stage import Stage
 
 
 def play(stage: Stage, port: int) -> None:
@@ -20,13 +20,10 @@ def play(stage: Stage, port: int) -> None:
         say("The demo is ready. Ctrl-C stops it and deletes its data.")
         say(f"  Admin key: in {acme.admin_key_file}")
         say(f"  Commands:  spendbook budget {flags}")
-        _say_where_the_console_is(acme)
+        say(f"  Console:   {acme.admin.console_link()['url']}")
+        say(f"  New link:  spendbook console {flags}")
         acme.wait()
         raise CommandError("the demo's agent stopped")
-
-
-def _say_where_the_console_is(operator: Operator) -> None:
-    say(f"  Console:   {operator.url}/console")
 
 
 def _interrupt(*_: object) -> None:
@@ -35,5 +32,5 @@ def _interrupt(*_: object) -> None:
 
 
 def _on_stop_signals(handler: Callable[..., None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, handler)

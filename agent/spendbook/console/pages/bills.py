@@ -17,9 +17,11 @@ from spendbook_skills.schemas.orgs import EVERY
 
 async def show_all(visit: Visit) -> View:
     ledger, paging = visit.ledger, {"limit": 20, "cursor": visit.asked("cursor")}
+    accounts = (await ledger.ask("list_accounts", org_id=visit.org, limit=PAGE_MAX)).accounts
     return view(
         "bills",
-        accounts=(await ledger.ask("list_accounts", org_id=visit.org, limit=PAGE_MAX)).accounts,
+        accounts=accounts,
+        choices={f"{one.org_id}*{one.name}": f"{one.name} ({one.org_id})" for one in accounts},
         found=await ledger.ask("list_reconciliations", org_id=visit.org, **paging),
         bytes_max=EXPORT_BYTES_MAX,
     )
@@ -41,7 +43,7 @@ async def submit(visit: Visit) -> Response:
     uploads = [u for u in visit.form.getlist("files") if isinstance(u, UploadFile) and u.filename]
     require_small_export(sum(upload.size or 0 for upload in uploads))
     files = [{"name": u.filename, "content": b64encode(await u.read()).decode()} for u in uploads]
-    options: dict[str, Any] = visit.entered("date_order", "decimal_mark", "apply")
+    options: dict[str, Any] = visit.entered("date_order", "decimal_mark", "pages", "apply")
     answer = await visit.ledger.call(
         "reconcile", org_id=org_id, billing_account=account, files=files, **options
     )

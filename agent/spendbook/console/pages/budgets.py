@@ -23,17 +23,22 @@ _ORDER = ("exceeded", "approaching", "ok")
 @dataclass(frozen=True)
 class Change:
     entry: EntryView
+    verb: str
     terms: dict[str, tuple[Any, Any]]
     """Those that differ, before and after."""
 
 
+def balances_of(policy: PolicyView) -> list[LimitView]:
+    """A per-task limit has one for each task, and so none of its own."""
+    return [limit for limit in policy.limits if not limit.limit.endswith("_per_task")]
+
+
 def most_pressing(policies: list[PolicyView]) -> list[tuple[PolicyView, LimitView]]:
-    """The limits that have a balance; of one on each agent, that of the agent nearest to it."""
+    """Of a limit on each agent, only the balance of the agent nearest to it."""
     fullest: dict[tuple[str, str, str], tuple[PolicyView, LimitView]] = {}
     for policy in policies:
-        for limit in policy.limits:
-            if not limit.limit.endswith("_per_task"):
-                fullest.setdefault((policy.org_id, policy.name, limit.limit), (policy, limit))
+        for limit in balances_of(policy):
+            fullest.setdefault((policy.org_id, policy.name, limit.limit), (policy, limit))
     return sorted(
         fullest.values(), key=lambda one: (_ORDER.index(one[1].status), -one[1].percent_used)
     )
@@ -42,7 +47,13 @@ def most_pressing(policies: list[PolicyView]) -> list[tuple[PolicyView, LimitVie
 async def show_all(visit: Visit) -> View:
     found = await visit.ledger.ask("list_policies", org_id=visit.org, cursor=visit.asked("cursor"))
     changes = await _changes(visit, visit.org)
-    return view("budgets", found=found, changes=changes[:20], labels=await key_labels(visit))
+    return view(
+        "budgets",
+        balances_of=balances_of,
+        found=found,
+        changes=changes[:20],
+        labels=await key_labels(visit),
+    )
 
 
 async def show(visit: Visit) -> View:
@@ -55,6 +66,7 @@ async def show(visit: Visit) -> View:
     return view(
         "policy",
         policy=policy,
+        balances=balances_of(policy) if policy else [],
         values=_flat(terms),
         periods=get_args(Period),
         autonomy_levels=get_args(AutonomyLevel),
@@ -104,16 +116,15 @@ def _compared(entries: list[EntryView]) -> Iterator[Change]:
     for entry in entries:
         before = known.pop(entry.record_id, {})
         if entry.operation == "delete_policy":
-            yield Change(entry, {})
+            yield Change(entry, "deleted", {})
             continue
         terms = {name: v for name, v in entry.details.items() if name in PolicyTerms.model_fields}
         after = known[entry.record_id] = _flat(terms)
         pairs = {name: (before.get(name), after.get(name)) for name in before | after}
         usual = before or defaults
-        if changed := {name: pair for name, pair in pairs.items() if pair[1] != usual.get(name)}:
-            yield Change(entry, changed)
-        elif not before:
-            yield Change(entry, {})
+        changed = {name: pair for name, pair in pairs.items() if pair[1] != usual.get(name)}
+        if changed or not before:
+            yield Change(entry, "changed" if before else "set", changed)
 
 
 def _flat(terms: dict[str, Any]) -> dict[str, Any]:

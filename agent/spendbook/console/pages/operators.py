@@ -5,6 +5,7 @@ from typing import Any
 from starlette.responses import JSONResponse, Response
 
 from spendbook.console.frame import View, view
+from spendbook.console.pages.keys import key_labels
 from spendbook.console.visits import Visit
 from spendbook_skills.schemas.base import PAGE_MAX
 from spendbook_skills.schemas.envelopes import EnvelopeTerms, EnvelopeView
@@ -39,7 +40,7 @@ async def show_envelope(visit: Visit) -> View:
     if name and not envelope:
         raise not_found("name", f"{org_id} has no envelope {name!r}")
     values = envelope.as_data() if envelope else {"period": "month", "share_work": True}
-    return view("envelope", envelope=envelope, values=values)
+    return view("envelope", envelope=envelope, values=values, labels=await key_labels(visit))
 
 
 async def submit_envelope(visit: Visit) -> Response:

@@ -1,6 +1,7 @@
 """Finding a trace, and its steps as a waterfall."""
 
 from spendbook.console.frame import View, view
+from spendbook.console.pages.keys import key_labels
 from spendbook.console.selection import Selection
 from spendbook.console.visits import Visit
 from spendbook_skills.schemas.errors import not_found
@@ -33,6 +34,7 @@ async def show(visit: Visit) -> View:
     return view(
         "trace",
         trace=trace,
+        labels=await key_labels(visit),
         reservations={one.reservation_id: one for one in trace.reservations},
         escalations={one.escalation_id: one for one in trace.escalations},
     )

@@ -1,0 +1,37 @@
+// Only one-time links need this script. The rest of it is comfort.
+
+function signInFromLink() {
+  const form = document.getElementById("sign-in");
+  if (form && location.hash.startsWith("#sb.link.")) {
+    form.elements.key.value = location.hash.slice(1);
+    history.replaceState(null, "", location.pathname + location.search);
+    form.submit();
+  }
+}
+
+// A write's outcome is shown once, and is no part of a link that someone copies.
+function forgetOutcome() {
+  const address = new URL(location);
+  if (address.searchParams.has("done")) {
+    address.searchParams.delete("done");
+    history.replaceState(null, "", address);
+  }
+}
+
+signInFromLink();
+forgetOutcome();
+addEventListener("hashchange", signInFromLink);
+
+addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+addEventListener("change", ({ target }) => {
+  if ("submits" in target.dataset) target.form.submit();
+  if (target.dataset.bytesMax) {
+    const bytes = [...target.files].reduce((sum, file) => sum + file.size, 0);
+    const fits = bytes <= Number(target.dataset.bytesMax);
+    target.setCustomValidity(fits ? "" : "These files are too large. Export fewer days.");
+  }
+});
