@@ -20,6 +20,10 @@ def error_response(status: int, code: str, message: str, **headers: str) -> Resp
     return JSONResponse({"error": {"code": code, "message": message}}, status, named)
 
 
+def unavailable_response(error: Unavailable) -> Response:
+    return error_response(503, "unavailable", str(error), Retry_After="1")
+
+
 def bearer_secret(headers: Headers) -> str:
     scheme, _, secret = headers.get("authorization", "").partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else ""
@@ -54,7 +58,7 @@ class RequireKey:
         try:
             scope["caller"] = await self._gate.caller_in(Headers(scope=scope))
         except Unavailable as error:
-            respond = error_response(503, "unavailable", str(error), Retry_After="1")
+            respond = unavailable_response(error)
         except Unauthenticated as error:
             respond = error_response(401, "unauthenticated", str(error), WWW_Authenticate="Bearer")
         await respond(scope, receive, send)

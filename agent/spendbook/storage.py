@@ -1,6 +1,7 @@
 """Where a server keeps things: its database, and the secrets in its data folder."""
 
 import hashlib
+import logging
 import os
 import secrets
 import tempfile
@@ -9,15 +10,21 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from spendbook.settings import Settings
 from spendbook_skills.accounting.upkeep import open_ledger
 from spendbook_skills.ledger.database import Database, DatabaseRefused
+from spendbook_skills.ledger.forwarding_address import refuse_if_moved
 from spendbook_skills.ledger.journal import OPERATOR
 from spendbook_skills.ledger.keys import install_admin_key, new_secret
 from spendbook_skills.ledger.ledger import Ledger
+from spendbook_skills.ledger.tables import SigningKey
 from spendbook_skills.ledger.vault import Vault
+from spendbook_skills.schemas.errors import Unavailable
+
+logger = logging.getLogger(__name__)
 
 
 def ledger_at(settings: Settings) -> Ledger:
@@ -32,10 +39,18 @@ def ledger_at(settings: Settings) -> Ledger:
             settings.ledger_file.touch(mode=0o600, exist_ok=False)
         database = Database.sqlite(settings.ledger_file)
     try:
+        if database.is_sqlite:
+            # This connection stays open in the pool, and so keeps a move from starting later.
+            with database.reading() as connection:
+                refuse_if_moved(connection)
         return open_ledger(
             database, Vault(partial(_secret_key, settings)), operator_id=settings.operator_id
         )
+    except DatabaseRefused:
+        database.close()
+        raise
     except DBAPIError as error:
+        database.close()
         raise DatabaseRefused(f"cannot open the ledger: {error.orig}") from None
 
 
@@ -63,6 +78,24 @@ def _secret_key(settings: Settings) -> str:
     if settings.secret_key:
         return settings.secret_key.get_secret_value()
     return kept_secret(settings.secret_key_file, first)
+
+
+def existing_secret_key(settings: Settings) -> str | None:
+    """The key that a server would use, unless it would have to make one."""
+    return (
+        _secret_key(settings) if settings.secret_key or settings.secret_key_file.exists() else None
+    )
+
+
+async def check_secret_key(ledger: Ledger) -> None:
+    """Says at the start what would else show only when something is first signed or sent."""
+    column = SigningKey.table.c.sealed
+    query = select(column).where(column.is_not(None))
+    if sealed := await ledger.read(lambda snapshot: snapshot.connection.scalar(query)):
+        try:
+            ledger.vault.unseal(sealed)
+        except Unavailable as error:
+            logger.error("This server has the wrong secret key: %s", error)
 
 
 async def ensure_admin_key(ledger: Ledger, settings: Settings) -> None:

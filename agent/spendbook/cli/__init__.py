@@ -17,6 +17,7 @@ from spendbook.cli import (
     anomalies,
     approvals,
     audit,
+    backup,
     budget,
     call,
     console,
@@ -25,6 +26,7 @@ from spendbook.cli import (
     escalation_agent,
     keys,
     loans,
+    move,
     peers,
     policy,
     prices,
@@ -97,6 +99,8 @@ app.add_typer(approvals.app, name="approvals", rich_help_panel=_CALL)
 app.add_typer(prices.app, name="prices", rich_help_panel=_CALL)
 app.add_typer(policy.app, name="policy", rich_help_panel=_CALL)
 app.command(rich_help_panel=_DATABASE)(verify.verify)
+app.command(rich_help_panel=_DATABASE)(backup.backup)
+app.command(rich_help_panel=_DATABASE)(move.move)
 app.add_typer(keys.app, name="keys", rich_help_panel=_DATABASE)
 app.add_typer(peers.app, name="peers", rich_help_panel=_DATABASE)
 app.add_typer(peers.identity, name="identity", rich_help_panel=_DATABASE)

@@ -1,8 +1,8 @@
 """The ledger, for commands that work on the database and need no running agent."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,20 +34,30 @@ def on_ledger(
             await ledger.close()
 
     settings = settings_from(data=data, database=database)
-    try:
+    with database_errors("read the ledger"):
         is_new = not has_ledger(settings)
         if is_new and not create:  # An empty ledger in a mistyped place would pass every check.
-            raise CommandError(
-                f"there is no ledger in {place_of(settings)}; check --data or --database"
-            )
+            raise no_ledger(settings)
         ledger = ledger_at(settings)
         if is_new:
             remark(f"Made a new ledger in {place_of(settings)}, as there was none.")
         return asyncio.run(work_and_close(ledger))
+
+
+def no_ledger(settings: Settings, flags: str = "--data or --database") -> CommandError:
+    return CommandError(f"there is no ledger in {place_of(settings)}; check {flags}")
+
+
+@contextmanager
+def database_errors(purpose: str) -> Iterator[None]:
+    try:
+        yield
     except DatabaseRefused as error:
+        for problem in getattr(error, "__notes__", ()):
+            remark(problem)
         raise CommandError(str(error)) from None
     except DBAPIError as error:
-        raise CommandError(f"cannot read the ledger: {error.orig}") from None
+        raise CommandError(f"cannot {purpose}: {error.orig}") from None
 
 
 def place_of(settings: Settings) -> str:

@@ -70,6 +70,12 @@ def serve(
         float | None,
         setting("task-retention-days", "How long tasks keep their results. Default: 7", "DAYS"),
     ] = None,
+    log_level: Annotated[
+        str | None, setting("log-level", "debug, info, warning or error. Default: info", "LEVEL")
+    ] = None,
+    log_format: Annotated[
+        str | None, setting("log-format", "json or text. Default: text on a terminal", "FORMAT")
+    ] = None,
     data: Data = None,
     database: DatabaseUrl = None,
 ) -> None:
@@ -87,6 +93,8 @@ def serve(
         allow_private=allow_private,
         anomaly_scan_minutes=anomaly_scan_minutes,
         task_retention_days=task_retention_days,
+        log_level=log_level,
+        log_format=log_format,
         data=data,
         database=database,
     )

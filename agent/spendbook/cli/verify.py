@@ -1,12 +1,15 @@
 """`spendbook verify`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from spendbook.cli.options import Data, DatabaseUrl, settings_from, text
 from spendbook.cli.terminal import CommandError, remark, say
+
+if TYPE_CHECKING:
+    from spendbook_skills.accounting.verification import Verdict
 
 
 def verify(
@@ -37,7 +40,6 @@ def _verify_ledger(data: Path | None, database: str | None) -> None:
     from spendbook.cli.database import on_ledger, place_of
     from spendbook_skills.accounting import verification
     from spendbook_skills.ledger.ledger import Ledger, Snapshot
-    from spendbook_skills.schemas.base import counted
 
     async def check(ledger: Ledger) -> verification.Verdict:
         # Not `ledger.read`, which shows overdue holds as expired before the journal says so.
@@ -50,6 +52,12 @@ def _verify_ledger(data: Path | None, database: str | None) -> None:
         remark(problem)
     if verdict.problems:
         raise CommandError(f"the ledger in {place} does not verify")
+    say_verified(verdict, place)
+
+
+def say_verified(verdict: "Verdict", place: str) -> None:
+    from spendbook_skills.schemas.base import counted
+
     entries = counted(verdict.entries, "journal entry", "journal entries")
     books = counted(verdict.books, "book")
     say(f"Verified {entries} in {books} of {place}: the chain and all balances hold.")

@@ -25,7 +25,7 @@ class Operator:
             variable: value
             for variable, value in os.environ.items()
             if not variable.upper().startswith("SPENDBOOK_")
-        } | {"SPENDBOOK_DATA": str(folder)}
+        } | {"SPENDBOOK_DATA": str(folder), "SPENDBOOK_LOG_LEVEL": "warning"}
         process = subprocess.Popen(
             [*_SPENDBOOK, "serve", "--port", str(port), "--operator-id", name],
             env=self._environment,

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from spendbook.auth import error_response
+from spendbook.auth import unavailable_response
 from spendbook.parts import Part, Site
 from spendbook_skills.ledger.identity import ensure_signing_key
 from spendbook_skills.ledger.notary import public_keys
@@ -28,7 +28,7 @@ def identity_part(site: Site) -> Part:
         try:
             keys = await site.ledger.read(lambda snapshot: public_keys(snapshot.connection))
         except Unavailable as error:
-            return error_response(503, "unavailable", str(error), Retry_After="1")
+            return unavailable_response(error)
         return JSONResponse({"keys": keys})
 
     @asynccontextmanager

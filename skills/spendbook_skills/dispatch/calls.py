@@ -61,6 +61,7 @@ class Call:
     """Where the caller wants to hear of the task, stored with it so that no change is missed."""
     follows: Task | None = None
     """The waiting task that the request was sent into, as read before its book was locked."""
+    repeated: bool = False
 
     @property
     def ledger(self) -> Ledger:
@@ -172,6 +173,7 @@ class Call:
     def _repeat(self, book: Book, earlier: Task, present: Present | None) -> Answer:
         if earlier.fingerprint != self.fingerprint:
             raise already_used(self.request_id)
+        self.repeated = True
         if present and (result := present(book, earlier)):
             return Answer(result.as_data(), result.summary(), earlier)
         if earlier.result is None:

@@ -1,5 +1,6 @@
 """A table of operations, put to work on a ledger."""
 
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +11,14 @@ from spendbook_skills.dispatch.payloads import fingerprint
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.journal import Note
 from spendbook_skills.ledger.ledger import Ledger
+from spendbook_skills.ledger.observing import Ending
 from spendbook_skills.ledger.tables import Peer, PushConfig, Task
 from spendbook_skills.ledger.tasks import TaskShelf
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.access import Caller, Role
 from spendbook_skills.schemas.base import Recorded, Request, Result, nearest, parse
-from spendbook_skills.schemas.errors import Refusal, forbidden, invalid
-from spendbook_skills.schemas.tasks import WAITING
+from spendbook_skills.schemas.errors import Refusal, Unavailable, forbidden, invalid
+from spendbook_skills.schemas.tasks import WAITING, TaskState
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,16 @@ async def _nobody_answers(peer: Peer, request: dict[str, Any]) -> None:
     return None
 
 
+def _ending_of(call: Call, answer: Answer) -> Ending:
+    if answer.task is None:
+        return "done"
+    if call.repeated:
+        return "repeated"
+    if answer.task.state == TaskState.REJECTED:
+        return "refused" if "error" in answer.data else "denied"
+    return "waiting" if answer.task.state in WAITING else "done"
+
+
 class Service:
     def __init__(
         self,
@@ -96,6 +108,22 @@ class Service:
         that the payload `continues`.
         """
         call = Call(self, caller, "unknown", request_id, context_id, "", push_config, follows)
+        began = time.perf_counter()
+        ending: Ending = "failed"
+        result: dict[str, Any] = {}
+        try:
+            answer = await self._answer(call, payload)
+            ending, result = _ending_of(call, answer), answer.data
+            return answer
+        except Unavailable:
+            ending = "unavailable"
+            raise
+        finally:
+            seconds = time.perf_counter() - began
+            self.ledger.observer.answered(self.name, call.operation, ending, result, seconds)
+
+    async def _answer(self, call: Call, payload: dict[str, Any] | Refusal) -> Answer:
+        caller, follows = call.caller, call.follows
         try:
             if isinstance(payload, Refusal):
                 raise payload
@@ -105,7 +133,7 @@ class Service:
             if caller.role not in operation.roles:
                 raise forbidden("op", f"a key with the role {caller.role} may not {operation.name}")
             request = parse(operation.request, {k: v for k, v in payload.items() if k != "op"})
-            call.request_id = request.request_id or request_id
+            call.request_id = request.request_id or call.request_id
             if operation.leaves_record:
                 call.fingerprint = fingerprint({follows.id: payload} if follows else payload)
             return await operation.function(call, request)

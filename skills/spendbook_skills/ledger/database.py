@@ -23,7 +23,7 @@ from sqlalchemy import (
     select,
 )
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 
 from spendbook_skills.ledger.digests import canonical
 from spendbook_skills.ledger.records import JsonText, Record
@@ -39,6 +39,17 @@ SELECT set_config('idle_in_transaction_session_timeout', '10s', true),
        set_config('lock_timeout', '15s', true),
        set_config('synchronous_commit',
                   replace(current_setting('synchronous_commit'), 'off', 'on'), true)
+"""
+# A server that vanishes without a word is given up after 30 s, where TCP would wait for hours.
+_POSTGRESQL_PATIENCE = {
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+_POSTGRESQL_IS_READ_ONLY = """
+SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean
 """
 _LOCK_BOOK = select(Head.table).where(Head.table.c.book == bindparam("book")).with_for_update()
 
@@ -58,8 +69,9 @@ class Database:
             self.engine = create_engine(address, connect_args={"timeout": 15}, **pool)
             event.listen(self.engine, "connect", _configure_sqlite)
         else:
+            patience = {k: v for k, v in _POSTGRESQL_PATIENCE.items() if k not in address.query}
             # No prepared statements, so that a pooler in transaction mode works.
-            options = {"prepare_threshold": None, "connect_timeout": 5}
+            options = {"prepare_threshold": None, **patience}
             self.engine = create_engine(
                 address, connect_args=options, isolation_level="READ COMMITTED", **pool
             )
@@ -69,14 +81,16 @@ class Database:
         return cls(URL.create("sqlite", database=str(path.resolve())).render_as_string())
 
     @classmethod
-    def postgresql(cls, url: str) -> "Database":
-        expected = "--database takes a URL such as postgresql://user:password@host/spendbook"
+    def postgresql(cls, url: str, flag: str = "--database") -> "Database":
+        expected = f"{flag} takes a URL such as postgresql://user:password@host/spendbook"
         try:
             address = make_url(url)
         except (ArgumentError, ValueError):
             raise DatabaseRefused(expected) from None
         if address.get_backend_name() not in ("postgresql", "postgres"):
             raise DatabaseRefused(expected)
+        if "@" in (address.host or ""):  # Errors name the host, which here is half a password.
+            raise DatabaseRefused(f"{flag}: write each @ in the password as %40")
         address = address.set(drivername="postgresql+psycopg")
         return cls(address.render_as_string(hide_password=False))
 
@@ -95,6 +109,22 @@ class Database:
             connection.exec_driver_sql("BEGIN" if self.is_sqlite else snapshot)
             yield connection
 
+    def take_alone(self) -> bool:
+        """Shut all others out of a SQLite file until `close`. False if any has it open, even idle.
+
+        The lock is one connection's, so the transactions that follow must not overlap.
+        """
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+            connection.exec_driver_sql("PRAGMA locking_mode = EXCLUSIVE")
+            try:
+                connection.exec_driver_sql("BEGIN EXCLUSIVE")
+            except OperationalError as error:
+                if "locked" in str(error.orig):
+                    return False
+                raise
+        return True
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -104,6 +134,13 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
     # On macOS a plain fsync stops at the drive's cache.
     connection.execute("PRAGMA fullfsync = ON")
+
+
+def is_read_only(connection: Connection) -> bool:
+    """As a standby is, which a replica can be left with after a failover."""
+    if connection.dialect.name == "sqlite":
+        return False
+    return bool(connection.exec_driver_sql(_POSTGRESQL_IS_READ_ONLY).scalar())
 
 
 def lock_book(connection: Connection, book: str) -> Head:

@@ -2,10 +2,9 @@
 
 import asyncio
 import logging
-import multiprocessing
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, select
@@ -14,8 +13,10 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.database import READERS, Database
 from spendbook_skills.ledger.notary import Notary
+from spendbook_skills.ledger.observing import Observer
 from spendbook_skills.ledger.tables import Head
 from spendbook_skills.ledger.vault import Vault
+from spendbook_skills.ledger.workers import in_a_worker
 from spendbook_skills.ledger.writer import Job, Writer
 from spendbook_skills.schemas.errors import Unavailable
 
@@ -73,6 +74,15 @@ class Ledger:
         self._readers = ThreadPoolExecutor(READERS, "reader")
         self._one_worker = asyncio.Lock()
 
+    @property
+    def observer(self) -> Observer:
+        """Hears of every commit, and of every request that a service answers from this ledger."""
+        return self._writer.observer
+
+    @observer.setter
+    def observer(self, observer: Observer) -> None:
+        self._writer.observer = observer
+
     async def write(self, book: str, job: Job[T]) -> T:
         return await self._writer.submit(book, job)
 
@@ -82,13 +92,7 @@ class Ledger:
     async def read_apart(self, look: Callable[..., T], *arguments: Any) -> T:
         """Call `look(snapshot, *arguments)` in another process, where it slows no commit."""
         async with self._one_worker:
-            worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-            try:
-                return await asyncio.wrap_future(
-                    worker.submit(_read_here, self.database.url, self.clock(), look, arguments)
-                )
-            finally:
-                worker.shutdown(wait=False)
+            return await in_a_worker(_read_here, self.database.url, self.clock(), look, arguments)
 
     async def close(self) -> None:
         await self._writer.close()
@@ -102,7 +106,7 @@ class Ledger:
         except SQLAlchemyError as error:
             if retry and isinstance(error, DBAPIError) and error.connection_invalidated:
                 return self._read(look, retry=False)
-            logger.error("Cannot read the ledger: %s", error)
+            logger.error("Cannot read the ledger: %s", getattr(error, "orig", error))
             raise Unavailable from None
 
 

@@ -1,9 +1,9 @@
 """Messages that leave after their transaction commits: at least once, in order, by one sender."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, exists, select
+from sqlalchemy import bindparam, case, exists, func, select
 
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.digests import derived_id
@@ -60,6 +60,20 @@ def due(snapshot: Snapshot, kind: str, most: int) -> list[Letter]:
 def due_in(snapshot: Snapshot, kind: str, most: int, lane_ids: Sequence[str]) -> list[Letter]:
     values = {"kind": kind, "now": snapshot.now, "most": most, "lanes": lane_ids}
     return load(snapshot.connection, Letter, _DUE_IN_LANES, **values)
+
+
+class Backlog(NamedTuple):
+    kind: str
+    letters: int
+    longest_wait: int
+
+
+def backlogs(snapshot: Snapshot) -> list[Backlog]:
+    """A letter waits from when it is due, or, once an attempt has failed, from its writing."""
+    since = case((_letters.c.last_error.is_(None), _letters.c.due_at), else_=_letters.c.created_at)
+    query = select(_letters.c.kind, func.count(), func.min(since)).group_by(_letters.c.kind)
+    rows = snapshot.connection.execute(query)
+    return [Backlog(kind, count, max(0, snapshot.now - first)) for kind, count, first in rows]
 
 
 def claim(book: Book, seen: Letter) -> Letter | None:

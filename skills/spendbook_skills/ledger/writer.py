@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, SQLAlch
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.database import Database, lock_book
 from spendbook_skills.ledger.notary import Notary
+from spendbook_skills.ledger.observing import Observer
 from spendbook_skills.schemas.errors import Unavailable
 
 T = TypeVar("T")
@@ -33,6 +35,10 @@ class Job(Generic[T]):
     weight: int = 1
 
 
+class _NotCommitted(Unavailable):
+    """The database failed, as against a job that found something else unavailable."""
+
+
 class Writer:
     def __init__(
         self,
@@ -41,6 +47,7 @@ class Writer:
         catch_up: Callable[[Book], None],
         notary: Notary,
     ) -> None:
+        self.observer = Observer()
         self._database = database
         self._clock = clock
         self._catch_up = catch_up
@@ -71,9 +78,12 @@ class Writer:
             weight = batch[0][0].weight
             while queue and (weight := weight + queue[0][0].weight) <= BATCH_WEIGHT_MAX:
                 batch.append(queue.popleft())
+            began = time.perf_counter()
             outcomes = await asyncio.get_running_loop().run_in_executor(
                 self._threads, self._commit, book, [job for job, _ in batch]
             )
+            failed = all(isinstance(outcome, _NotCommitted) for outcome in outcomes)
+            self.observer.committed(len(batch), time.perf_counter() - began, failed=failed)
             for (_, answer), outcome in zip(batch, outcomes, strict=True):
                 if answer.cancelled():
                     continue
@@ -94,11 +104,11 @@ class Writer:
                 return self._commit(book, jobs, retry=False)
             if stale or isinstance(error, OperationalError):
                 logger.error("Cannot commit to %r: %s", book, getattr(error, "orig", error))
-                return [Unavailable() for _ in jobs]
+                return [_NotCommitted() for _ in jobs]
             if len(jobs) > 1:  # One of them may be at fault, and must not take the others along.
                 return [self._commit(book, [job])[0] for job in jobs]
             logger.exception("Cannot commit to %r", book)
-            return [Unavailable() if isinstance(error, SQLAlchemyError) else error]
+            return [_NotCommitted() if isinstance(error, SQLAlchemyError) else error]
 
     def _transact(self, name: str, jobs: list[Job[Any]]) -> list[Any]:
         with self._database.writing() as connection:

@@ -1,0 +1,1 @@
+"""Copies of a SQLite ledger: a backup, and the move to PostgreSQL."""

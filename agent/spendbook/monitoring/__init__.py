@@ -1,0 +1,1 @@
+"""What a server tells its operator: health, metrics and logs."""

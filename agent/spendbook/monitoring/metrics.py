@@ -1,0 +1,44 @@
+"""`GET /metrics`, which shows a key nothing of the orgs that it cannot see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from spendbook.auth import RequireKey, error_response, unavailable_response
+from spendbook.monitoring.counts import Counts
+from spendbook.monitoring.gauges import gauges_for
+from spendbook.parts import Part, Site
+from spendbook_skills.operations.roles import OVERSEERS
+from spendbook_skills.schemas.errors import Unavailable
+
+
+@dataclass(frozen=True)
+class _Page:
+    metrics: list[Metric]
+
+    def collect(self) -> Iterable[Metric]:
+        return self.metrics
+
+
+def metrics_part(site: Site, counts: Counts) -> Part:
+    async def scrape(request: Request) -> Response:
+        caller = request.scope["caller"]
+        if caller.role not in OVERSEERS:
+            cause = f"a key with the role {caller.role} may not read metrics; use a viewer's"
+            return error_response(403, "forbidden", cause)
+        try:
+            gauges = await site.ledger.read(partial(gauges_for, caller))
+        except Unavailable as error:
+            return unavailable_response(error)
+        # The process counts the work of all orgs together.
+        counted = counts.registry.collect() if caller.spans_all else ()
+        page = generate_latest(_Page([*counted, *gauges]))
+        return Response(page, 200, {"Cache-Control": "no-store"}, CONTENT_TYPE_PLAIN_0_0_4)
+
+    return Part([Route("/metrics", scrape, middleware=[Middleware(RequireKey, site.gate)])])

@@ -1,0 +1,48 @@
+"""The note that a move leaves in a SQLite ledger, so that only one copy ever admits spend.
+
+It is inside the file, so that it goes wherever the file is copied.
+"""
+
+from typing import NamedTuple
+
+from sqlalchemy import Boolean, Column, Connection, MetaData, Table, Text, inspect, select
+
+from spendbook_skills.ledger.database import DatabaseRefused
+
+MOVED_TABLE = "spendbook_moved"
+
+# Apart from the ledger's tables: no migration makes it, and no move copies it.
+_notes = Table(MOVED_TABLE, MetaData(), Column("place", Text), Column("arrived", Boolean))
+
+
+class ForwardingAddress(NamedTuple):
+    place: str
+    arrived: bool
+    """False until the copy is known to have committed."""
+
+    def refusal(self) -> DatabaseRefused:
+        if self.arrived:
+            return DatabaseRefused(
+                f"this ledger has moved to {self.place}; give that with --database"
+            )
+        return DatabaseRefused(
+            f"the move of this ledger to {self.place} was cut short; "
+            "run `spendbook move` to that database again"
+        )
+
+
+def address_in(connection: Connection) -> ForwardingAddress | None:
+    if not inspect(connection).has_table(MOVED_TABLE):
+        return None
+    return ForwardingAddress(*connection.execute(select(_notes)).one())
+
+
+def leave_address(connection: Connection, address: ForwardingAddress) -> None:
+    _notes.create(connection, checkfirst=True)
+    connection.execute(_notes.delete())
+    connection.execute(_notes.insert().values(address._asdict()))
+
+
+def refuse_if_moved(connection: Connection) -> None:
+    if address := address_in(connection):
+        raise address.refusal()
