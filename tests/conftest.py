@@ -1,4 +1,3 @@
-import os
 import uuid
 from contextlib import ExitStack, closing
 
@@ -8,6 +7,7 @@ import spendbook  # noqa: F401  It switches off the SDK's own tracing, so it com
 from tests.support.blanks import Blanks
 from tests.support.desk import Desk
 from tests.support.postgres import Postgres, find_binaries, roomy_memory_disk
+from tests.support.programs import missing
 from tests.support.servers import Server
 
 
@@ -15,8 +15,7 @@ from tests.support.servers import Server
 def postgres():
     binaries = find_binaries()
     if binaries is None:
-        give_up = pytest.fail if os.environ.get("REQUIRE_POSTGRESQL") else pytest.skip
-        give_up("PostgreSQL's server binaries (initdb) are not installed")
+        missing("PostgreSQL's server (initdb)")
     cluster = Postgres(binaries, roomy_memory_disk())
     cluster.start()
     yield cluster

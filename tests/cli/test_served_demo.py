@@ -31,7 +31,7 @@ def demo(tmp_path):
 
 def until_ready(demo):
     said = ""
-    while "/console" not in said:
+    while "New link" not in said:
         line = demo.stdout.readline()
         assert line, said
         said += line
@@ -49,6 +49,7 @@ def has_no_processes(group):
 def test_the_served_demo_has_a_month_to_show_and_leaves_nothing_behind(demo, tmp_path):
     said = until_ready(demo)
     assert "made up" in said
+    assert "/console/sign-in#sb.link." in said
     url, data = re.search(r"--url (\S+) --data (\S+)", said).groups()
     assert Path(data).is_relative_to(tmp_path)
     admin = Connection(url, Path(re.search(r"Admin key: in (\S+)", said)[1]).read_text().strip())

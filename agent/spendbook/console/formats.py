@@ -4,31 +4,19 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from spendbook_skills.schemas.base import counted
-from spendbook_skills.schemas.money import format_usd
 from spendbook_skills.schemas.periods import DAY, HOUR, SECOND, to_datetime, to_ms
-from spendbook_skills.schemas.policies import LimitView
+from spendbook_skills.schemas.policies import LimitView, format_briefly
 
 _SPANS = ((2 * DAY, DAY, "day"), (2 * HOUR, HOUR, "hour"), (90 * SECOND, 60 * SECOND, "minute"))
 
 
-def money(dollars: Decimal) -> str:
-    """To the cent, or to three digits below a dollar. Only nothing at all is `$0`."""
-    size = abs(dollars)
-    if not size:
-        return "$0"
-    digits = f"{size:,.2f}" if size >= 1 else format_usd(round(size, 2 - size.adjusted()))
-    return f"{'-' if dollars < 0 else ''}${digits}"
-
-
 def quantity(amount: Decimal | int | None) -> str:
-    if amount is None:
-        return "unknown"
-    return money(amount) if isinstance(amount, Decimal) else f"{amount:,}"
+    return "unknown" if amount is None else format_briefly(amount)
 
 
 def round_figure(dollars: Decimal) -> str:
     """For an axis."""
-    return f"${dollars:,.0f}" if dollars == int(dollars) else money(dollars)
+    return f"${dollars:,.0f}" if dollars == int(dollars) else format_briefly(dollars)
 
 
 def plain(value: object) -> str:

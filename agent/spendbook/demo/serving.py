@@ -32,5 +32,5 @@ def _interrupt(*_: object) -> None:
 
 
 def _on_stop_signals(handler: Callable[..., None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handler)

@@ -94,6 +94,16 @@ def format_amount(amount: Decimal | int) -> str:
     return f"${format_usd(amount)}" if isinstance(amount, Decimal) else f"{amount:,}"
 
 
+def format_briefly(amount: Decimal | int) -> str:
+    """To the cent, or to three digits below a dollar. Only nothing at all is `$0`."""
+    if not isinstance(amount, Decimal):
+        return f"{amount:,}"
+    if not (size := abs(amount)):
+        return "$0"
+    digits = f"{size:,.2f}" if size >= 1 else format_usd(round(size, 2 - size.adjusted()))
+    return f"{'-' if amount < 0 else ''}${digits}"
+
+
 class Forecast(Output):
     """Where spend is heading at its recent pace. An estimate, which leaves holds out."""
 
@@ -134,9 +144,12 @@ class LimitView(Output):
     forecast: Forecast | None = None
     """In `list_policies` and findings, for a limit that resets and has enough history."""
 
+    @property
+    def owner_kind(self) -> str:
+        return "envelope" if self.limit in ("cap", "max_per_peer") else "policy"
+
     def describe(self) -> str:
-        kind = "envelope" if self.limit in ("cap", "max_per_peer") else "policy"
-        owner = f"{kind} {self.policy!r}" if self.policy else "the parent reservation"
+        owner = f"{self.owner_kind} {self.policy!r}" if self.policy else "the parent reservation"
         whose = f" for {self.agent_id}" if self.agent_id else ""
         cap = format_amount(self.max)
         if self.remaining < 0:

@@ -6,12 +6,15 @@ from typing import Any
 from starlette.responses import Response
 
 from spendbook.console import cases
+from spendbook.console.cases import Case
 from spendbook.console.frame import View, view
+from spendbook.console.pages.budgets import most_pressing
 from spendbook.console.pages.keys import key_labels
 from spendbook.console.visits import Visit
 from spendbook_skills.ledger.amounts import UNIT_NAMES
 from spendbook_skills.schemas.errors import Refusal, not_found
-from spendbook_skills.schemas.orgs import EVERY
+from spendbook_skills.schemas.orgs import EVERY, contains
+from spendbook_skills.schemas.policies import LimitView
 
 
 async def show_all(visit: Visit) -> View:
@@ -38,10 +41,19 @@ async def show(visit: Visit) -> View:
         "approval",
         case=case,
         reservation=reservation,
+        budgets=await _budgets_over(visit, case, reservation),
         answered_here=cases.are_answered_here(visit),
         may_answer=visit.escalation.may("respond"),
         labels=await key_labels(visit),
     )
+
+
+async def _budgets_over(visit: Visit, case: Case, reservation: Any) -> list[LimitView]:
+    """What an approver would want to know of a request that no limit has stopped."""
+    if case.state != "open" or case.details.limits or not reservation:
+        return []
+    limits = await most_pressing(visit, EVERY, reservation.agent_id)
+    return [limit for limit in limits if contains(limit.org_id, reservation.org_id)]
 
 
 async def submit(visit: Visit) -> Response:

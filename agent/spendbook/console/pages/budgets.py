@@ -10,6 +10,7 @@ from spendbook.console.frame import View, view
 from spendbook.console.pages.keys import key_labels
 from spendbook.console.visits import Visit
 from spendbook_skills.schemas.access import EntryView
+from spendbook_skills.schemas.base import PAGE_MAX
 from spendbook_skills.schemas.errors import invalid, not_found
 from spendbook_skills.schemas.escalations import AutonomyLevel
 from spendbook_skills.schemas.periods import Period
@@ -33,15 +34,18 @@ def balances_of(policy: PolicyView) -> list[LimitView]:
     return [limit for limit in policy.limits if not limit.limit.endswith("_per_task")]
 
 
-def most_pressing(policies: list[PolicyView]) -> list[tuple[PolicyView, LimitView]]:
-    """Of a limit on each agent, only the balance of the agent nearest to it."""
-    fullest: dict[tuple[str, str, str], tuple[PolicyView, LimitView]] = {}
-    for policy in policies:
-        for limit in balances_of(policy):
-            fullest.setdefault((policy.org_id, policy.name, limit.limit), (policy, limit))
-    return sorted(
-        fullest.values(), key=lambda one: (_ORDER.index(one[1].status), -one[1].percent_used)
-    )
+async def most_pressing(visit: Visit, org_id: str, agent_id: str | None = None) -> list[LimitView]:
+    """Of policies and envelopes. Of a limit on each agent, only the agent nearest to it."""
+    scope = {"org_id": org_id, "limit": PAGE_MAX}
+    policies = await visit.ledger.ask("list_policies", **scope, agent_id=agent_id)
+    board = await visit.ledger.ask("list_envelopes", **scope, ask_peers=False)
+    limits = [limit for policy in policies.policies for limit in balances_of(policy)]
+    limits += [limit for envelope in board.envelopes for limit in envelope.limits or []]
+    limits.sort(key=lambda limit: (_ORDER.index(limit.status), -limit.percent_used))
+    fullest: dict[tuple[str, str | None, str], LimitView] = {}
+    for limit in limits:
+        fullest.setdefault((limit.org_id, limit.policy, limit.limit), limit)
+    return list(fullest.values())
 
 
 async def show_all(visit: Visit) -> View:

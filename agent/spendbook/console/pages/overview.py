@@ -5,7 +5,6 @@ from spendbook.console.frame import View, view
 from spendbook.console.pages.budgets import most_pressing
 from spendbook.console.selection import Selection
 from spendbook.console.visits import Visit
-from spendbook_skills.schemas.base import PAGE_MAX
 from spendbook_skills.schemas.periods import to_datetime, window_at
 
 _SHOWN = 6
@@ -19,15 +18,13 @@ async def show(visit: Visit) -> View:
         start, end = (to_datetime(ms or 0) for ms in window_at(visit.now, period, "UTC"))
         report = await ledger.ask("cost_report", org_id=visit.org, since=start, until=end)
         so_far[period] = report.total
-    policies = await ledger.ask("list_policies", org_id=visit.org, limit=PAGE_MAX)
     return view(
         "overview",
         selection=selection,
         spenders=spenders,
         chart=await selection.chart("agent_id", spenders.rows),
         so_far=so_far,
-        policies=policies.policies,
-        budgets=most_pressing(policies.policies),
+        budgets=await most_pressing(visit, visit.org),
         approvals=await cases.find(visit, org_id=visit.org, state="open", kind="approval"),
         open_cases=await cases.find(visit, org_id=visit.org, state="open"),
         shown=_SHOWN,

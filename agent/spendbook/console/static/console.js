@@ -18,8 +18,20 @@ function forgetOutcome() {
   }
 }
 
+// On a phone a row folds into a few lines, and each cell then needs its heading.
+function letTablesFold() {
+  for (const table of document.querySelectorAll("table")) {
+    const headings = table.tHead.rows[0].cells;
+    for (const cell of table.querySelectorAll("td")) {
+      cell.dataset.label = headings[cell.cellIndex].textContent;
+    }
+    table.classList.add("folds");
+  }
+}
+
 signInFromLink();
 forgetOutcome();
+letTablesFold();
 addEventListener("hashchange", signInFromLink);
 
 addEventListener("submit", (event) => {

@@ -11,7 +11,7 @@ from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.tables import Counter
 from spendbook_skills.schemas.orgs import contains
 from spendbook_skills.schemas.periods import window_at
-from spendbook_skills.schemas.policies import format_amount
+from spendbook_skills.schemas.policies import format_briefly
 
 
 def period_limits(book: Book, org_id: str, agent_id: str | None) -> Iterator[Standing]:
@@ -37,7 +37,7 @@ def burn_rate(book: Book, limit: Standing) -> Sign | None:
         book.now + 1,
         f"will exhaust {limit.name} of policy {view.policy!r} at about "
         f"{view.forecast.exhausted_at:%Y-%m-%d %H:%M} UTC, on course for "
-        f"{format_amount(view.forecast.at_reset)} of {format_amount(view.max)}",
+        f"{format_briefly(view.forecast.at_reset)} of {format_briefly(view.max)}",
         {"observed": view.forecast.at_reset, "expected": view.max, "limit": view},
         limit=limit,
     )

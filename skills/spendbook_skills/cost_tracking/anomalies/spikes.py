@@ -13,7 +13,7 @@ from spendbook_skills.cost_tracking.anomalies.history import (
 )
 from spendbook_skills.schemas.money import to_dollars
 from spendbook_skills.schemas.periods import DAY, HOUR
-from spendbook_skills.schemas.policies import format_amount
+from spendbook_skills.schemas.policies import format_briefly
 
 TIMES_USUAL_MIN = 4
 EXCESS_MIN = 10_000_000  # One cent.
@@ -47,8 +47,8 @@ def cost_spikes(history: History, since: int) -> Iterator[Sign]:
             "cost_spike",
             hours[0].at,
             hours[-1].at + HOUR,
-            f"spent {format_amount(observed)}, {observed / expected:,.0f} times "
-            f"its usual {format_amount(expected)}",
+            f"spent {format_briefly(observed)}, {observed / expected:,.0f} times "
+            f"its usual {format_briefly(expected)}",
             {"observed": observed, "expected": expected, "events": sum(h.events for h in hours)},
         )
 

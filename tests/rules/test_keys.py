@@ -1,0 +1,53 @@
+import pytest
+
+from spendbook_skills.ledger.keys import hash_of
+from tests.rules.shorthand import refusal
+
+
+def grant(role="agent", org_id="acme", secret="one", **more):
+    return {"role": role, "org_id": org_id, "key_sha256": hash_of(secret), **more}
+
+
+def test_an_admin_makes_lists_and_revokes_keys(admin):
+    id = admin.create_key(**grant(org_id="acme/lab", label="ci"))["key_id"]
+    [listed] = admin.list_keys()["keys"]
+    assert (listed["key_id"], listed["label"], listed["revoked_at"]) == (id, "ci", None)
+    assert admin.revoke_key(key_id=id)["revoked_at"] == admin.list_keys()["keys"][0]["revoked_at"]
+    assert hash_of("one") not in str(admin.journal())
+
+
+@pytest.mark.parametrize(
+    ("fields", "why"),
+    [
+        (grant(org_id="other"), ("forbidden", "org_id")),
+        (grant("peer", operator_id="b"), ("forbidden", "role")),
+        (grant("viewer", agent_id="a"), ("invalid", "agent_id")),
+        (grant(secret=""), ("invalid", "key_sha256")),
+    ],
+)
+def test_a_key_that_would_exceed_its_maker_or_make_no_sense_is_refused(admin, fields, why):
+    assert refusal(admin, "create_key", **fields) == why
+
+
+def test_a_key_for_all_orgs_sees_no_more_than_its_maker(admin):
+    assert admin.create_key(**grant("admin", "*"))["org_id"] == "acme"
+
+
+def test_a_secret_serves_one_key(desk, admin):
+    admin.create_key(**grant())
+    stranger = desk.caller("admin", "other")
+    assert refusal(stranger, "create_key", **grant(org_id="other")) == ("invalid", "key_sha256")
+
+
+def test_an_admin_of_the_default_org_cannot_reach_a_key_of_all_orgs(desk):
+    id = desk.caller("admin", "*").create_key(**grant("admin", "*"))["key_id"]
+    lesser = desk.caller("admin", "default")
+    assert lesser.list_keys()["keys"] == []
+    assert refusal(lesser, "revoke_key", key_id=id)[0] == "not_found"
+
+
+@pytest.mark.parametrize("role", ["viewer", "agent", "approver", "peer"])
+def test_only_an_admin_makes_or_revokes_keys(shared_desk, role):
+    caller = shared_desk.caller(role)
+    for op, fields in (("create_key", grant()), ("revoke_key", {"key_id": "k"})):
+        assert refusal(caller, op, **fields)[0] == "forbidden"
