@@ -19,8 +19,12 @@ LISTS += ("approvals", "operators", "bills", "keys")
 class Browser(httpx.Client):
     def __init__(self, server, key):
         super().__init__(base_url=f"{server.url}/console/", follow_redirects=True, timeout=60)
-        page = self.post("sign-in", data={"key": key}).raise_for_status().text
+        self.key = key
+
+    def __enter__(self):
+        page = super().__enter__().post("sign-in", data={"key": self.key}).raise_for_status().text
         self.token = re.search(r'name="csrf_token" value="(\w+)"', page)[1]
+        return self
 
     def submit(self, page, /, headers=None, **fields):
         return self.post(page, data={"csrf_token": self.token} | fields, headers=headers)
