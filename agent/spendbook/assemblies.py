@@ -4,6 +4,8 @@ from functools import partial
 
 from spendbook.console.serving import console_part
 from spendbook.escalation.serving import escalation_part, escalation_service
+from spendbook.mcp.serving import mcp_part
+from spendbook.oauth.serving import oauth_part
 from spendbook.otlp.forwarding import forwarding_part
 from spendbook.otlp.receiving import receiving_part
 from spendbook.parts import Part, Site
@@ -13,6 +15,7 @@ from spendbook.protocol.identity import CardSigner, identity_part
 from spendbook.protocol.profiles import TELEMETRY_AGENT
 from spendbook.protocol.routes import agent_part
 from spendbook.scanning import scanning_part
+from spendbook.settings import MCP_PATH
 from spendbook_skills.accounting.upkeep import record_expiries
 from spendbook_skills.dispatch.service import Service
 
@@ -27,6 +30,8 @@ def telemetry_agent(site: Site) -> list[Part]:
     return [
         agent_part(site, TELEMETRY_AGENT, service, sign=CardSigner(site)),
         identity_part(site),
+        oauth_part(site, MCP_PATH),
+        mcp_part(site, service),
         envoy.part(),
         receiving_part(site, service),
         forwarding_part(site),
@@ -40,4 +45,4 @@ def telemetry_agent(site: Site) -> list[Part]:
 
 def escalation_agent(site: Site) -> list[Part]:
     # Under its usual path too, so that the commands need not know how it is served.
-    return [escalation_part(site, escalation_service(site), "", ESCALATION_PATH)]
+    return [escalation_part(site, escalation_service(site), "", ESCALATION_PATH), oauth_part(site)]

@@ -1,18 +1,26 @@
-"""Who is calling: the holder of a bearer key."""
+"""Who is calling: the holder of a bearer key, or of an OAuth token."""
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from spendbook.oauth.claims import BadToken, NoRole
+from spendbook.oauth.tokens import Tokens
 from spendbook.settings import Settings
 from spendbook_skills.ledger.keys import Keyring
 from spendbook_skills.ledger.ledger import Ledger
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import Unavailable
 
+RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource"
+
 
 class Unauthenticated(Exception):
-    pass
+    def __init__(self, cause: str = "", oauth_error: str | None = None) -> None:
+        super().__init__(cause)
+        self.oauth_error = oauth_error
+        """As RFC 6750 names it. None when no secret was sent."""
+        self.status = 403 if oauth_error == "insufficient_scope" else 401
 
 
 def error_response(status: int, code: str, message: str, **headers: str) -> Response:
@@ -30,6 +38,8 @@ class Gate:
 
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self.keyring = Keyring(ledger)
+        self.tokens = Tokens(settings, settings.oauth_issuer) if settings.oauth_issuer else None
+        self._metadata_url = settings.base_url + RESOURCE_METADATA_PATH
 
     async def caller_in(self, headers: Headers) -> Caller:
         if not (secret := bearer_secret(headers)):
@@ -37,17 +47,31 @@ class Gate:
         return await self.holder_of(secret)
 
     async def holder_of(self, secret: str) -> Caller:
+        try:
+            if self.tokens and (caller := await self.tokens.identify(secret)):
+                return caller
+        except BadToken as cause:
+            oauth_error = "insufficient_scope" if isinstance(cause, NoRole) else "invalid_token"
+            raise Unauthenticated(f"this token is refused: {cause}", oauth_error) from None
         if caller := await self.keyring.identify(secret):
             return caller
-        raise Unauthenticated("this key is unknown or revoked")
+        raise Unauthenticated("this key is unknown or revoked", "invalid_token")
+
+    def challenge(self, error: Unauthenticated, resource: str = "") -> str:
+        """For WWW-Authenticate. `resource` is a path that has metadata of its own."""
+        if self.tokens is None:
+            return "Bearer"
+        cause = f'error="{error.oauth_error}", ' if error.oauth_error else ""
+        return f'Bearer {cause}resource_metadata="{self._metadata_url}{resource}"'
 
 
 class RequireKey:
-    """Lets through only requests with a live key, and puts its holder in `scope["caller"]`."""
+    """Lets through only requests with a live key or token. Its holder is `scope["caller"]`."""
 
-    def __init__(self, app: ASGIApp, gate: Gate) -> None:
+    def __init__(self, app: ASGIApp, gate: Gate, resource: str = "") -> None:
         self._app = app
         self._gate = gate
+        self._resource = resource
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         respond: ASGIApp = self._app
@@ -56,5 +80,7 @@ class RequireKey:
         except Unavailable as error:
             respond = error_response(503, "unavailable", str(error), Retry_After="1")
         except Unauthenticated as error:
-            respond = error_response(401, "unauthenticated", str(error), WWW_Authenticate="Bearer")
+            code = "unauthenticated" if error.status == 401 else "forbidden"
+            challenge = self._gate.challenge(error, self._resource)
+            respond = error_response(error.status, code, str(error), WWW_Authenticate=challenge)
         await respond(scope, receive, send)

@@ -1,13 +1,26 @@
 """How a server is configured. Each setting is also `SPENDBOOK_<NAME>` in the environment."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import unquote
 
-from pydantic import BeforeValidator, Field, HttpUrl, IPvAnyNetwork, SecretStr
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from spendbook_skills.schemas.fields import Name
+from spendbook_skills.schemas.orgs import OrgFilter
+
+MCP_PATH = "/mcp"
 
 
 def _listed(value: object) -> object:
@@ -22,6 +35,29 @@ def _paired(value: object) -> object:
     if not all(name and is_pair and f"{name}{text}".isascii() for name, is_pair, text in pairs):
         raise ValueError("write the headers as NAME=VALUE,NAME=VALUE, in ASCII")
     return {name.strip(): text.strip() for name, _, text in pairs}
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _secure(text: str) -> str:
+    try:
+        url = HttpUrl(text)
+    except ValueError:
+        raise ValueError("give a URL, such as https://login.example.com") from None
+    if url.username or url.password or text != text.strip():
+        raise ValueError("give a URL with no user, password or padding")
+    if url.scheme != "https" and not _is_loopback(url.host or ""):
+        raise ValueError("it needs https, unless it is on this machine")
+    return text
+
+
+SecureUrl = Annotated[str, AfterValidator(_secure)]
+"""Kept as written, since issuers are compared letter by letter."""
 
 
 class Settings(BaseSettings):
@@ -40,10 +76,26 @@ class Settings(BaseSettings):
     otlp_forward_url: HttpUrl | None = None
     otlp_forward_headers: Annotated[dict[str, SecretStr], NoDecode, BeforeValidator(_paired)] = {}
     allow_private: Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(_listed)] = []
+    oauth_issuer: SecureUrl | None = None
+    oauth_audience: Annotated[list[Name], NoDecode, BeforeValidator(_listed)] = []
+    oauth_jwks_url: SecureUrl | None = None
+    oauth_org: OrgFilter | None = None
+    oauth_org_claim: Name = "org_id"
+    oauth_agent_claim: Name = "agent_id"
+    oauth_operator_claim: Name = "operator_id"
+    oauth_scope_claim: Name = "scope"
+    oauth_scope_prefix: Annotated[str, Field(pattern=r"^[!#-\[\]-~]+$")] = "spendbook:"
     anomaly_scan_minutes: Annotated[float, Field(ge=0, le=24 * 60)] = 15
     task_retention_days: Annotated[float, Field(gt=0, le=36500)] = 7
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None
+
+    @field_validator("oauth_audience", "oauth_jwks_url", "oauth_org")
+    @classmethod
+    def _with_an_issuer(cls, value: object, info: ValidationInfo) -> object:
+        if value and not info.data.get("oauth_issuer"):
+            raise ValueError("it has no effect without SPENDBOOK_OAUTH_ISSUER")
+        return value
 
     @property
     def ledger_file(self) -> Path:

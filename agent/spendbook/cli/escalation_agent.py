@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from spendbook.cli.options import DatabaseUrl, setting, settings_from
-from spendbook.cli.serve import AllowPrivate, Host, PublicUrl, run_server
+from spendbook.cli.serve import (
+    AllowPrivate,
+    Host,
+    OauthAudience,
+    OauthIssuer,
+    OauthOrg,
+    PublicUrl,
+    run_server,
+)
 from spendbook.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -20,6 +28,9 @@ def escalation_agent(
     port: Annotated[int, setting("port", "0 takes any.", "PORT")] = 8701,
     public_url: PublicUrl = None,
     allow_private: AllowPrivate = None,
+    oauth_issuer: OauthIssuer = None,
+    oauth_audience: OauthAudience = None,
+    oauth_org: OauthOrg = None,
     data: Annotated[
         Path, setting("data", "Holds this agent's own database and admin.key.", "FOLDER")
     ] = _OWN_FOLDER,
@@ -33,6 +44,9 @@ def escalation_agent(
         port=port,
         public_url=public_url,
         allow_private=allow_private,
+        oauth_issuer=oauth_issuer,
+        oauth_audience=oauth_audience,
+        oauth_org=oauth_org,
         data=data,
         database=database,
     )

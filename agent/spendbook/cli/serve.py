@@ -31,6 +31,25 @@ AllowPrivate = Annotated[
         "NETWORKS",
     ),
 ]
+OauthIssuer = Annotated[
+    str | None,
+    setting("oauth-issuer", "Accept this issuer's JWTs as well as keys.", "URL", "OAuth"),
+]
+OauthAudience = Annotated[
+    str | None,
+    setting(
+        "oauth-audience", "What tokens must be meant for. Default: the public URL", "NAMES", "OAuth"
+    ),
+]
+OauthOrg = Annotated[
+    str | None,
+    setting(
+        "oauth-org",
+        "Keep tokens inside this org, and give it to those that name none.",
+        "ORG",
+        "OAuth",
+    ),
+]
 
 _FIRST_EVENT = {
     "trace_id": "run-1",
@@ -60,6 +79,9 @@ def serve(
         setting("otlp-forward-url", "A collector's /v1/traces, to copy events to.", "URL"),
     ] = None,
     allow_private: AllowPrivate = None,
+    oauth_issuer: OauthIssuer = None,
+    oauth_audience: OauthAudience = None,
+    oauth_org: OauthOrg = None,
     anomaly_scan_minutes: Annotated[
         float | None,
         setting(
@@ -85,6 +107,9 @@ def serve(
         escalation_key=escalation_key,
         otlp_forward_url=otlp_forward_url,
         allow_private=allow_private,
+        oauth_issuer=oauth_issuer,
+        oauth_audience=oauth_audience,
+        oauth_org=oauth_org,
         anomaly_scan_minutes=anomaly_scan_minutes,
         task_retention_days=task_retention_days,
         data=data,

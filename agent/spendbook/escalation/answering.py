@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from spendbook.escalation import cases
 from spendbook.escalation.schemas import CaseState, RespondRequest
+from spendbook.oauth.claims import party_behind
 from spendbook_skills.accounting.views import stated_in
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.ledger.amounts import UNIT_NAMES, Stated
@@ -54,7 +55,8 @@ def _details(case: Case) -> dict[str, Any]:
 
 
 def _require_another_key(case: Case, caller: Caller) -> None:
-    if caller.id in (case.opened_by, _details(case).get("requested_by")):
+    requesters = (case.opened_by, _details(case).get("requested_by"))
+    if party_behind(caller.id) in map(party_behind, requesters):
         create = f"spendbook keys create --role approver --org {shlex.quote(case.org_id)}"
         raise forbidden(
             "decision",

@@ -27,7 +27,7 @@ SPANS_PER_REQUEST_MAX = 20_000
 
 _SPANS_PER_COMMIT = 1000
 _CAUSES_SHOWN_MAX = 5
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_HEADERS = {503: {"Retry-After": "1"}}
 
 Rejections = Counter[str]
 """How many spans were rejected for each cause."""
@@ -46,16 +46,20 @@ class _Receiver:
     async def export(self, request: Request) -> Response:
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         answer: Message
+        headers = None
         try:
             status, answer = 200, _response(await self._receive(request, media_type))
         except Unacceptable as error:
             status, answer = error.status, Status(message=str(error))
         except Unauthenticated as error:
-            status, answer = 401, Status(message=str(error))
+            status, answer = error.status, Status(message=str(error))
+            headers = {"WWW-Authenticate": self._site.gate.challenge(error)}
         except (Unavailable, ClientDisconnect) as error:
             status, answer = 503, Status(message=str(error))
         answer_type = JSON if media_type == JSON else PROTOBUF
-        return Response(written(answer, answer_type), status, _HEADERS.get(status), answer_type)
+        return Response(
+            written(answer, answer_type), status, _HEADERS.get(status, headers), answer_type
+        )
 
     async def _receive(self, request: Request, media_type: str) -> Rejections:
         caller = await self._site.gate.caller_in(request.headers)

@@ -6,8 +6,11 @@ from a2a.types import AgentCard
 from google.protobuf.json_format import ParseDict
 
 from spendbook import __version__
+from spendbook.oauth.claims import role_scopes
+from spendbook.oauth.issuer import discovery_url
 from spendbook.protocol.contracts import CONTRACTS_PATH, contract_name, example, schema_name
 from spendbook.protocol.profiles import Profile
+from spendbook.settings import Settings
 from spendbook_skills.dispatch.service import Operation, Skill
 
 OPERATIONS_EXTENSION = "urn:spendbook:operations:v1"
@@ -50,6 +53,18 @@ def agent_card(profile: Profile, base_url: str) -> AgentCard:
         "skills": [_skill(profile, skill) for skill in profile.skills],
     }
     return ParseDict(card, AgentCard())
+
+
+def add_oauth(card: AgentCard, profile: Profile, settings: Settings) -> None:
+    """With an issuer, a token with any one role's scope does as well as a key."""
+    if settings.oauth_issuer is None:
+        return
+    scheme = card.security_schemes["oauth"].open_id_connect_security_scheme
+    scheme.description = "A JWT access token from this issuer, sent as a bearer token."
+    scheme.open_id_connect_url = discovery_url(settings.oauth_issuer)
+    for role, scope in role_scopes(settings).items():
+        if any(role in operation.roles for operation in profile.operations):
+            card.security_requirements.add().schemes["oauth"].list.append(scope)
 
 
 def _skill(profile: Profile, skill: Skill) -> dict[str, object]:

@@ -67,7 +67,7 @@ class LedgerHandler(PushConfigHandler):
                 # An approval comes from elsewhere (A2A 7.6.1); input has to come from the caller.
                 # The request took effect, so having no room to wait is not an error.
                 if self._watcher.has_room(answer.task.owner):
-                    async for event in self._changes(answer.task, RESUMING):
+                    async for event in self._changes(answer.task, RESUMING, context):
                         yield event
 
     async def on_subscribe_to_task(
@@ -79,12 +79,14 @@ class LedgerHandler(PushConfigHandler):
                 raise errors.UnsupportedOperationError(f"this task is {task.state}; get it instead")
             self._watcher.require_room(task.owner)
             yield as_task(task)
-            async for event in self._changes(task, WAITING):
+            async for event in self._changes(task, WAITING, context):
                 yield event
 
-    async def _changes(self, task: Task, open_states: Container[str]) -> AsyncGenerator[Event]:
+    async def _changes(
+        self, task: Task, open_states: Container[str], context: ServerCallContext
+    ) -> AsyncGenerator[Event]:
         while task.state in open_states:
-            task = await self._watcher.next_version(task)
+            task = await self._watcher.next_version(task, caller_of(context).expires_at)
             shown = as_task(task)
             yield artifact_update(shown)
             yield status_update(shown)

@@ -19,7 +19,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from spendbook.auth import RequireKey, error_response
 from spendbook.parts import Part, Site
 from spendbook.protocol.bodies import Refuse, RequireReadableBody, jsonrpc_refusal, rest_refusal
-from spendbook.protocol.card import agent_card
+from spendbook.protocol.card import add_oauth, agent_card
 from spendbook.protocol.contracts import CONTRACTS_PATH, documents
 from spendbook.protocol.handler import LedgerHandler
 from spendbook.protocol.profiles import Profile
@@ -60,6 +60,7 @@ def _routes(
     site: Site, profile: Profile, service: Service, path: str, sign: Signer | None
 ) -> list[BaseRoute]:
     card = agent_card(profile, site.settings.base_url + path)
+    add_oauth(card, profile, site.settings)
     handler = LedgerHandler(site, profile, card, service)
     jsonrpc = _Dispatcher(handler, _CallerContext(), enable_v0_3_compat=True).handle_requests
     rest = create_rest_routes(handler, _CallerContext(), enable_v0_3_compat=True)

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from dataclasses import dataclass
 from functools import partial
 from weakref import WeakValueDictionary
@@ -54,16 +56,21 @@ class Watcher:
                 "poll the task, or register a push notification"
             )
 
-    async def next_version(self, seen: Task) -> Task:
-        """Wait until the task differs from this version of it."""
+    async def next_version(self, seen: Task, expires_at: float = math.inf) -> Task:
+        """Wait until the task differs from this version of it, or the caller's token expires."""
         self.require_room(seen.owner)
         watch = _Watch(seen, asyncio.get_running_loop().create_future())
         self._watches.add(watch)
         self._polling = self._polling or asyncio.create_task(self._poll())
         try:
-            if task := await watch.news:
-                return task
+            async with asyncio.timeout(expires_at - time.time() if expires_at < math.inf else None):
+                if task := await watch.news:
+                    return task
             raise errors.TaskNotFoundError("the key was revoked, or the task's retention ended")
+        except TimeoutError:
+            raise errors.InvalidRequestError(
+                "the token expired; subscribe with a new one"
+            ) from None
         finally:
             self._watches.remove(watch)
             if not self._watches and self._polling:

@@ -1,5 +1,6 @@
 """Callers and what they may see, with the requests and results that describe them."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -20,6 +21,8 @@ class Caller:
     """`*` for a key that spans every org."""
     agent_id: str | None = None
     operator_id: str | None = None
+    expires_at: float = math.inf
+    """When a token stops being accepted, in seconds since 1970."""
 
     @property
     def spans_all(self) -> bool:

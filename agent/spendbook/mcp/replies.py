@@ -1,0 +1,111 @@
+"""What a tool answers. A model may skim it, so whether to go ahead comes first."""
+
+from typing import Any, Literal
+
+from spendbook_skills.dispatch.calls import Answer
+from spendbook_skills.dispatch.service import Operation
+from spendbook_skills.schemas.base import Output
+from spendbook_skills.schemas.errors import Refusal, Unavailable
+from spendbook_skills.schemas.events import EmitResult
+from spendbook_skills.schemas.tasks import WAITING, TaskState
+
+Outcome = Literal[
+    "done", "denied", "waiting", "offered", "ended", "reused", "partial", "refused", "unavailable"
+]
+
+_OUTCOMES: dict[str, Outcome] = {
+    TaskState.COMPLETED: "done",
+    TaskState.REJECTED: "denied",
+    TaskState.CANCELED: "ended",
+    TaskState.WORKING: "waiting",
+    TaskState.AUTH_REQUIRED: "waiting",
+    TaskState.INPUT_REQUIRED: "offered",
+}
+_BY_HOLD: dict[str, Outcome] = {"held": "done", "reused": "reused"}
+_NEXT_STEPS: dict[Outcome, str] = {
+    "denied": "Do not spend. Tell whoever gave you the work why it was denied.",
+    "waiting": "Do not spend yet, and do not ask again. Call wait_for_decision with the ticket.",
+    "offered": (
+        "Do not spend yet. Call accept_offer with the reservation_id, "
+        "or cancel_request with the ticket."
+    ),
+    "ended": "Do not spend: this request holds nothing now. A new one needs a new request_id.",
+    "reused": "Do not spend: nothing is held, and result.prior_work points to the finished work.",
+    "partial": "The events in result.rejected were not recorded. Mend them and send them again.",
+    "refused": "Nothing changed. The same call would be refused again.",
+}
+
+
+class Fault(Output):
+    code: str
+    message: str
+    field: str | None
+
+
+class Reply(Output):
+    outcome: Outcome
+    """After a request for budget, only `done` means that it is held."""
+    summary: str
+    next_step: str | None = None
+    request_id: str | None = None
+    """The same call with this id gets the same record, and changes nothing."""
+    ticket: str | None = None
+    """Names a request that is not decided yet."""
+    error: Fault | None = None
+    result: dict[str, Any] | None = None
+
+    def headline(self) -> str:
+        if self.outcome == "done":
+            return self.summary
+        ticket = self.ticket and f"Ticket: {self.ticket}"
+        parts = (f"{self.outcome.upper()}:", f"{self.summary.rstrip('.')}.", self.next_step, ticket)
+        return " ".join(filter(None, parts))
+
+
+def reply_to(operation: Operation, answer: Answer, request_id: str | None = None) -> Reply:
+    if "error" in answer.data:
+        return refused(Refusal(**answer.data["error"]))
+    task, outcome = answer.task, _outcome(operation, answer)
+    return Reply(
+        outcome=outcome,
+        summary=answer.summary,
+        next_step=_NEXT_STEPS.get(outcome),
+        request_id=request_id,
+        ticket=task.id if task and task.state in WAITING else None,
+        result=None if _is_forgotten(answer) else answer.data,
+    )
+
+
+def refused(refusal: Refusal) -> Reply:
+    return Reply(
+        outcome="refused",
+        summary=refusal.message,
+        next_step=_NEXT_STEPS["refused"],
+        error=Fault(code=refusal.code, message=refusal.message, field=refusal.field),
+    )
+
+
+def unavailable(error: Unavailable, request_id: str | None) -> Reply:
+    retry = f"It may or may not have taken effect: call again with request_id {request_id!r}."
+    return Reply(
+        outcome="unavailable",
+        summary=str(error),
+        next_step=f"Do not spend. {retry}" if request_id else "Call again shortly.",
+        request_id=request_id,
+        error=Fault(code="unavailable", message=str(error), field=None),
+    )
+
+
+def _outcome(operation: Operation, answer: Answer) -> Outcome:
+    outcome = _OUTCOMES[answer.task.state] if answer.task else "done"
+    if outcome != "done":
+        return outcome
+    # A request for budget stays completed after its hold is gone, and a repeat must not look held.
+    if operation.cancel or operation.continues:
+        return _BY_HOLD.get(answer.data.get("state", ""), "ended")
+    return "partial" if operation.result is EmitResult and answer.data.get("rejected") else "done"
+
+
+def _is_forgotten(answer: Answer) -> bool:
+    """A repeat that comes after its task's retention gets only a notice."""
+    return bool(answer.task and answer.task.result is None and answer.data.keys() == {"warnings"})

@@ -1,0 +1,31 @@
+"""`/mcp` as a part of an application."""
+
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from spendbook.auth import RequireKey
+from spendbook.lazily import Lazily
+from spendbook.parts import Part, Site
+from spendbook.settings import MCP_PATH
+from spendbook_skills.dispatch.service import Service
+
+
+def mcp_part(site: Site, service: Service) -> Part:
+    def build() -> ASGIApp:
+        try:
+            from spendbook.mcp.server import McpServer
+        except ImportError as error:  # Also when another major version of the SDK is installed.
+            if not (error.name or "").startswith("mcp"):
+                raise
+            return _not_installed()
+        return RequireKey(McpServer(site, service), site.gate, MCP_PATH)
+
+    app = Lazily(build)
+    return Part([Route(MCP_PATH, app), Route(f"{MCP_PATH}/", app)])
+
+
+def _not_installed() -> ASGIApp:
+    message = "this server lacks the MCP extra: pip install 'spendbook[mcp]', and restart it"
+    error = {"code": -32603, "message": message}  # As JSON-RPC, which clients show to their users.
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 501)

@@ -1,0 +1,1 @@
+"""Bearer tokens from an OAuth issuer, in place of keys."""

@@ -1,0 +1,103 @@
+"""From a verified token's claims to a caller."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from spendbook.settings import Settings
+from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.schemas.access import Caller, Role
+from spendbook_skills.schemas.base import parse
+from spendbook_skills.schemas.errors import Refusal
+from spendbook_skills.schemas.keys import Grant
+from spendbook_skills.schemas.orgs import EVERY, contains
+
+ROLES: tuple[Role, ...] = ("admin", "approver", "agent", "viewer", "peer")
+"""A token with the scopes of several gets the first that its bindings fit."""
+
+_ID_PREFIX = "oauth:"
+_SUBJECT_SHOWN_MAX = 200
+
+
+class BadToken(Exception):
+    pass
+
+
+class NoRole(BadToken):
+    pass
+
+
+def role_scopes(settings: Settings) -> dict[Role, str]:
+    return {role: settings.oauth_scope_prefix + role for role in ROLES}
+
+
+def caller_from(claims: Mapping[str, Any], settings: Settings, expires_at: float) -> Caller:
+    """Raises BadToken."""
+    subject = claims["sub"]
+    if not subject or not subject.isprintable():
+        raise BadToken("its sub claim must be printable text")
+    if "cnf" in claims:
+        raise BadToken("it is bound to a client's key (cnf), and only bearer tokens are taken")
+    grant = _grant(claims, settings)
+    rights = (grant.role, grant.org_id, grant.agent_id, grant.operator_id)
+    # An id owns tasks and request ids, which a token with other rights must not reach.
+    mark = derived_id(settings.oauth_issuer, subject, *rights)[:16]
+    return Caller(f"{_ID_PREFIX}{subject[:_SUBJECT_SHOWN_MAX]}#{mark}", *rights, expires_at)
+
+
+def party_behind(caller_id: object) -> object:
+    """The same for all the tokens of one subject, whatever their rights."""
+    is_a_token = isinstance(caller_id, str) and caller_id.startswith(_ID_PREFIX)
+    return str(caller_id).rpartition("#")[0] if is_a_token else caller_id
+
+
+def _grant(claims: Mapping[str, Any], settings: Settings) -> Grant:
+    names = {
+        "org_id": settings.oauth_org_claim,
+        "agent_id": settings.oauth_agent_claim,
+        "operator_id": settings.oauth_operator_claim,
+    }
+    roles = _roles(claims, settings)
+    bindings = {field: _claim(claims, name) for field, name in names.items()}
+    if bindings["org_id"] is None:
+        if settings.oauth_org in (None, EVERY):
+            raise BadToken(f"it has no {names['org_id']} claim to name its org")
+        bindings["org_id"] = settings.oauth_org
+    for role in roles:
+        try:
+            grant = parse(Grant, {"role": role, **bindings})
+        except Refusal as refusal:
+            cause = refusal.message.partition(": ")[2]
+            misfit = f"its {names[refusal.field or '']} claim does not fit: {cause}"
+        else:
+            _require_within(settings.oauth_org, grant)
+            return grant
+    raise BadToken(misfit)
+
+
+def _roles(claims: Mapping[str, Any], settings: Settings) -> list[Role]:
+    name, scopes = settings.oauth_scope_claim, role_scopes(settings)
+    given = _claim(claims, name)
+    given = given.split() if isinstance(given, str) else given
+    if isinstance(given, list) and (roles := [role for role in ROLES if scopes[role] in given]):
+        return roles
+    raise NoRole(f"its {name} claim has none of {', '.join(scopes.values())}")
+
+
+def _require_within(bound: str | None, grant: Grant) -> None:
+    if grant.org_id == EVERY and bound != EVERY:
+        raise BadToken("it asks for all orgs, which this server does not give to tokens")
+    if bound and not contains(bound, grant.org_id):
+        raise BadToken("its org is not one that this server gives to tokens")
+    if grant.role == "peer" and bound not in (None, EVERY):
+        # Operators' names are not within an org, so the issuer of one org could pose as any.
+        raise BadToken("this server keeps tokens inside one org, so a peer needs a key")
+
+
+def _claim(claims: Any, name: str) -> Any:
+    """A name may be a URL, with dots of its own, or a path such as `realm_access.roles`."""
+    if not isinstance(claims, Mapping):
+        raise BadToken(f"its claim around {name} must be an object")
+    outer, _, inner = name.partition(".")
+    if name in claims or claims.get(outer) is None:
+        return claims.get(name)
+    return _claim(claims[outer], inner)

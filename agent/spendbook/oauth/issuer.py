@@ -1,0 +1,126 @@
+"""The issuer's signing keys, as last fetched."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import httpx
+from jwt import PyJWK, PyJWTError
+from pydantic import BaseModel, ValidationError
+
+from spendbook.settings import SecureUrl
+from spendbook_skills.schemas.errors import Unavailable
+
+ALGORITHMS = (
+    *(f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)),
+    "EdDSA",
+)
+"""No shared secrets: whoever can check such a token can also make one."""
+
+REFRESH_SECONDS = 300
+FETCHES_APART_SECONDS = 2
+FETCH_SECONDS_MAX = 5
+KEYS_KEPT_SECONDS = 24 * 3600
+"""How long keys go on serving while the issuer cannot confirm them."""
+
+logger = logging.getLogger(__name__)
+
+
+class _Metadata(BaseModel):
+    issuer: str
+    jwks_uri: SecureUrl
+
+
+class _KeySet(BaseModel):
+    keys: list[dict[str, Any]]
+
+
+def discovery_url(issuer: str) -> str:
+    return f"{issuer.rstrip('/')}/.well-known/openid-configuration"
+
+
+class Issuer:
+    def __init__(self, name: str, jwks_url: str | None) -> None:
+        self.name = name
+        self._jwks_url = jwks_url
+        self._keys: list[PyJWK] = []
+        self._fetched_at = -math.inf
+        self._outage: str | None = None
+        """Why the last fetch failed."""
+        self._fetching = asyncio.Lock()
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        async with httpx.AsyncClient(timeout=None) as self._http:
+            yield
+
+    @property
+    def keys(self) -> list[PyJWK]:
+        return self._keys if time.monotonic() < self._fetched_at + KEYS_KEPT_SECONDS else []
+
+    async def keep_fresh(self) -> None:
+        """Only this tries an issuer that is down, so no request waits for one."""
+        if self._outage or time.monotonic() > self._fetched_at + REFRESH_SECONDS:
+            async with self._fetching:
+                await self._try_fetch()
+
+    async def refresh(self) -> None:
+        """Wait for a fetch that begins after this call, and so has any key that signed before it.
+
+        All who wait share that fetch, so made-up tokens cannot flood the issuer.
+        Raises Unavailable.
+        """
+        asked_at = time.monotonic()
+        if not self._outage:
+            async with self._fetching:
+                if not self._outage and self._fetched_at <= asked_at:
+                    await asyncio.sleep(self._fetched_at + FETCHES_APART_SECONDS - time.monotonic())
+                    await self._try_fetch()
+        if self._outage:
+            raise Unavailable(f"cannot check this token, as {self.name} does not give its keys")
+
+    async def _try_fetch(self) -> None:
+        began_at = time.monotonic()
+        try:
+            async with asyncio.timeout(FETCH_SECONDS_MAX):
+                self._keys = await self._fetch()
+        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError) as error:
+            if (cause := _cause(error)) != self._outage:
+                logger.warning("Cannot fetch the keys of %s: %s", self.name, cause)
+            self._outage = cause
+        else:
+            self._fetched_at, self._outage = began_at, None
+
+    async def _fetch(self) -> list[PyJWK]:
+        url = self._jwks_url
+        if url is None:
+            metadata = _Metadata.model_validate_json(await self._get(discovery_url(self.name)))
+            if metadata.issuer != self.name:
+                raise ValueError(f"it calls itself {metadata.issuer!r}; configure exactly that")
+            url = metadata.jwks_uri
+        keys = []
+        for jwk in _KeySet.model_validate_json(await self._get(url)).keys:
+            if jwk.get("use", "sig") == "sig" and "d" not in jwk:
+                # One unreadable key must not stop the rest from serving.
+                with suppress(PyJWTError, NotImplementedError, TypeError, ValueError):
+                    keys.append(PyJWK(jwk))
+        return [key for key in keys if key.algorithm_name in ALGORITHMS]
+
+    async def _get(self, url: str) -> bytes:
+        response = await self._http.get(url)
+        if not response.is_success:
+            raise ValueError(f"{response.url.path} answers HTTP {response.status_code}")
+        return response.content
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return ": ".join([*map(str, first["loc"]), first["msg"]])
+    if isinstance(error, TimeoutError):
+        return f"no answer in {FETCH_SECONDS_MAX} seconds"
+    return str(error) or type(error).__name__
