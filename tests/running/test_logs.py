@@ -4,6 +4,7 @@ import signal
 import sys
 
 import httpx
+import jwt
 
 from spendbook.console import sessions
 from spendbook.monitoring.logs import (
@@ -56,13 +57,14 @@ def test_the_next_minute_says_how_many_lines_were_dropped():
 
 
 def test_secrets_that_an_error_quotes_are_hidden():
-    key = new_secret()
+    key, token = new_secret(), jwt.encode({"sub": "agent"}, "s" * 32)
     text = f"{key} 'postgresql://u:hush@db/x' https://hush.test/a Bearer hush.hush.hush, own-hush"
     for lines in (JsonLines(["own-hush"]), TextLines(["own-hush"])):
-        line = lines.format(failure(text))
-        assert line.count("[hidden]") == 5
+        line = lines.format(failure(f"{text} {token}"))
+        assert line.count("[hidden]") == 6
         assert "hush" not in line
         assert key not in line
+        assert token not in line
 
 
 def test_console_tokens_and_secret_settings_are_hidden(desk, admin):

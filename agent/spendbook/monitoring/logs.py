@@ -19,6 +19,7 @@ LINES_PER_MINUTE_MAX = 20
 _SECRET_SHAPES = (
     r"(?<=://)[^\s'\"]+",  # Any part of a URL can be a secret, even its host.
     r"sb(_|\.link\.|\.session\.)[\w-]{43}",
+    r"eyJ[\w-]+\.[\w-]+\.[\w-]*",  # A JWT.
     r"(?<=Bearer )[\w.~+/=-]{8,}",
 )
 _SECRET_CHARACTERS_MIN = 8
