@@ -44,13 +44,14 @@ def test_the_commands_that_serve_suggests_work_as_printed(tmp_path):
             outputs = []
             for line in serving.stdout:
                 if line.startswith(f"  {script}"):
-                    outputs.append(subprocess.check_output(line, shell=True, **place))
-                if " report " in line:
+                    quietly = line.replace(" --open", "")
+                    outputs.append(subprocess.check_output(quietly, shell=True, **place))
+                if len(outputs) == 4:
                     break
         finally:
             serving.terminate()
     assert "spent $1.25, held $0.00, left $3.75" in outputs[2]
-    assert "researcher" in outputs[3]
+    assert "/console/sign-in#" in outputs[3]
 
 
 def test_a_busy_port_or_a_bad_setting_is_one_line(run):
