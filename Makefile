@@ -25,8 +25,12 @@ generate: .venv/runtime.stamp
 interop: .venv/dev.stamp
 	tests/interop/run
 
-bench: .venv/dev.stamp
-	$(BIN)/python -m benchmarks
+bench: .venv/dev.stamp .venv-mlflow/bin/mlflow
+	$(BIN)/python -m benchmarks $(PARTS)
+
+.venv-mlflow/bin/mlflow:
+	$(PYTHON) -m venv .venv-mlflow
+	.venv-mlflow/bin/pip install --quiet --disable-pip-version-check mlflow
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \

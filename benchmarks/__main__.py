@@ -1,27 +1,29 @@
-"""`make bench`: measures each pair in turn, and prints a Markdown table."""
+"""`make bench`: measures each pair side by side, and prints Markdown tables."""
 
 import argparse
 
-from benchmarks import targets, works
-from benchmarks.load import measure
+from benchmarks import growth, rivals, strain
+
+USUAL = {
+    "reserve": rivals.reserve,
+    "emit": rivals.emit,
+    "postgresql": rivals.postgresql,
+    "mlflow": rivals.mlflow,
+    "growth": growth.growth,
+    "flood": strain.flood,
+}
+LONG = {"memory": strain.memory}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=10, help="how long each measure runs")
-    seconds = parser.parse_args().seconds
-    print("| Server | Reserves/s | Median ms | p99 ms | Server CPU µs each | Generator load |")
-    print("|---|---:|---:|---:|---:|---:|")
-    rates = []
-    for name, start in (("Spendbook", targets.spendbook), ("Baseline", targets.baseline)):
-        with start() as target:
-            found = measure(target, works.RESERVE, 32, seconds)
-        rates.append(found.rate)
-        print(
-            f"| {name} | {found.rate:,.0f} | {found.median_ms:,.1f} | {found.p99_ms:,.1f} "
-            f"| {found.server_cpu_us:,.0f} | {found.generator_load:.0%} |"
-        )
-    print(f"\nWith 32 callers, Spendbook runs at {rates[0] / rates[1]:.1f} times the baseline.")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(USUAL | LONG)}; all but memory")
+    parser.add_argument("--seconds", type=float, default=4, help="how long each turn runs")
+    parser.add_argument("--size", type=int, default=1_000_000, help="for growth and memory")
+    options = parser.parse_args()
+    for name in options.parts or USUAL:
+        print(f"\n## {name}\n", flush=True)
+        (USUAL | LONG)[name](options)
 
 
 main()

@@ -2,18 +2,15 @@
 
 import asyncio
 import itertools
-import json
 import re
 import statistics
 import time
-import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psutil
 import uvloop
 
 _CONTENT_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
-_numbers = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -21,21 +18,31 @@ class Target:
     port: int
     pid: int
     key: str = ""
+    numbers: object = field(default_factory=itertools.count)
+
+    @property
+    def processes(self):
+        server = psutil.Process(self.pid)
+        return server, *server.children(recursive=True)
 
     def cpu_seconds(self):
-        server = psutil.Process(self.pid)
-        return sum(sum(one.cpu_times()[:4]) for one in (server, *server.children(recursive=True)))
+        return sum(sum(one.cpu_times()[:4]) for one in self.processes)
+
+    def resident_mb(self):
+        return sum(one.memory_info().rss for one in self.processes) / 1e6
 
 
 @dataclass(frozen=True)
 class Work:
     body: object
-    """Makes a request's body from a number that no other request has."""
+    """Makes a request's body from a number that no other request to its target has."""
     expected: bytes
     """An answer without this is a failure, and stops the benchmark."""
     items: int = 1
     path: str = "/a2a"
-    content_type: str = "application/json"
+    headers: str = "Content-Type: application/json"
+    may_be_shed: bool = False
+    """A 429 is then no failure, and does not count."""
 
 
 @dataclass(frozen=True)
@@ -49,18 +56,9 @@ class Measure:
     """The share of one core that this process used."""
 
 
-def send_message(part):
-    message = {"messageId": uuid.uuid4().hex, "role": "ROLE_USER", "parts": [part]}
-    params = {"message": message, "configuration": {"historyLength": 0}}
-    return json.dumps(
-        {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": params}
-    ).encode()
-
-
-def measure(target, work, callers, seconds):
-    uvloop.run(_load(target, work, callers, seconds / 5))  # Warms up.
+def measure(target, work, callers, is_over):
     server_cpu, own_cpu, start = target.cpu_seconds(), time.process_time(), time.perf_counter()
-    latencies = sorted(uvloop.run(_load(target, work, callers, seconds)))
+    latencies = sorted(run(target, work, callers, is_over))
     elapsed, items = time.perf_counter() - start, len(latencies) * work.items
     return Measure(
         rate=items / elapsed,
@@ -71,25 +69,40 @@ def measure(target, work, callers, seconds):
     )
 
 
-async def _load(target, work, callers, seconds):
+def after(seconds):
     deadline = time.perf_counter() + seconds
-    runs = await asyncio.gather(*(_caller(target, work, deadline) for _ in range(callers)))
-    return list(itertools.chain(*runs))
+    return lambda: time.perf_counter() > deadline
 
 
-async def _caller(target, work, deadline):
+def after_requests(count):
+    sent = itertools.count()
+    return lambda: next(sent) >= count
+
+
+def run(target, work, callers, is_over):
+    """The seconds that each request took."""
+
+    async def together():
+        return await asyncio.gather(*(_caller(target, work, is_over) for _ in range(callers)))
+
+    return list(itertools.chain(*uvloop.run(together())))
+
+
+async def _caller(target, work, is_over):
     reader, writer = await asyncio.open_connection("127.0.0.1", target.port)
     head = (
         f"POST {work.path} HTTP/1.1\r\nHost: 127.0.0.1:{target.port}\r\nA2A-Version: 1.0\r\n"
-        f"Authorization: Bearer {target.key}\r\nContent-Type: {work.content_type}\r\n"
+        f"Authorization: Bearer {target.key}\r\n{work.headers}\r\n"
     ).encode()
     latencies = []
-    while time.perf_counter() < deadline:
-        body = work.body(next(_numbers))
+    while not is_over():
+        body = work.body(next(target.numbers))
         start = time.perf_counter()
         writer.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
         headers = await reader.readuntil(b"\r\n\r\n")
         answer = await reader.readexactly(int(_CONTENT_LENGTH.search(headers)[1]))
+        if work.may_be_shed and headers.startswith(b"HTTP/1.1 429"):
+            continue
         latencies.append(time.perf_counter() - start)
         if not headers.startswith(b"HTTP/1.1 200") or work.expected not in answer:
             raise RuntimeError(f"an unexpected answer: {headers + answer[:1000]!r}")
