@@ -127,6 +127,12 @@ class Reservation(Record):
         return self.commit is not None and self.cost_unknown and self.reserved[COST] is not None
 
     @property
+    def rests_on_an_estimate(self):
+        children = (part for part in self.parts if isinstance(part, Reservation))
+        parts_decide = self.spent_beneath(COST) > ((self.commit or {}).get(COST) or 0)
+        return self.estimated or (parts_decide and any(c.rests_on_an_estimate for c in children))
+
+    @property
     def unpriced(self):
         return self.cost_unknown and not self.estimated
 
@@ -177,7 +183,7 @@ class Reservation(Record):
             },
             "overrun_usd": self.overrun(),
             "late": self.late,
-            "estimated": self.estimated,
+            "estimated": self.rests_on_an_estimate,
             "tags": self.tags or None,
         }
 

@@ -71,6 +71,10 @@ def test_three_operators_take_a_reservation_from_request_to_evidence(operators, 
     a, b, c = operators(a="", b=postgres.create_database(), c="")
     for host, peer in ((a, b), (b, a), (c, a), (b, c)):
         introduce(host, peer)
+    for key, cause in (("not-a-key", "401"), (key_for(a, "viewer", "default"), "no peer's key")):
+        refused = run(c, "peers", "add", a.url, "--peer-key", key)
+        assert (refused.exit_code, cause in refused.stderr) == (1, True), refused.stderr
+    assert a.url not in run(c, "peers", "list").stdout
     for server, dollars in ((a, 200), (b, 150), (c, 50)):
         server.admin.set_account(name="main", provider="openrouter")
         server.admin.publish_envelope(name="shared", cap=dollars, billing_account="main")
@@ -99,12 +103,19 @@ def test_three_operators_take_a_reservation_from_request_to_evidence(operators, 
     assert b.admin.send({}, parts=[{"data": request}, part])["total"]["delta_usd"] == "0.05"
     eventually(lambda: cost(a.admin) == "9.45")
     assert "reconciled" in run(a, "loans").stdout
+    assert "$9.45" in run(b, "loans").stdout
+    assert json.loads(run(b, "call", '{"op": "list_loans"}').stdout)["loans"] == loans(b)
 
     bundle, keys = tmp_path / "bundle.json", tmp_path / "keys.json"
     bundle.write_text(json.dumps(b.admin.evidence(**named)))
     keys.write_text(run(b, "identity", "show").stdout)
-    assert "billed by provider" in run(a, "verify", bundle).stdout
-    assert spendbook("verify", bundle, "--trust", keys, cwd=tmp_path).returncode == 0
+    checked = run(a, "verify", bundle).stdout
+    assert "billed by openrouter" in checked and "enforced by b" in checked
+    offline = spendbook("verify", bundle, "--trust", keys, cwd=tmp_path)
+    assert (offline.returncode, "No journal was compared" in offline.stdout) == (0, True)
+    mistyped = run(a, "verify", bundle, "--trust", keys, "--data", tmp_path / "typo")
+    assert (mistyped.exit_code, "there is no ledger" in mistyped.stderr) == (1, True)
+    assert "was not compared" in run(c, "verify", bundle, "--trust", keys).stdout
     assert "no key is trusted" in spendbook("verify", bundle, cwd=tmp_path).stderr
 
     reused = delegate(c, b, 12, task_fingerprint="survey")
@@ -124,11 +135,12 @@ def test_three_operators_take_a_reservation_from_request_to_evidence(operators, 
     assert all(run(server, "verify").exit_code == 0 for server in (a, b, c))
 
     bundle.write_text(json.dumps(b.admin.evidence(**named)))
-    assert run(a, "verify", bundle).exit_code == 0
+    assert "agrees with" in run(a, "verify", bundle).stdout
     a.stop()
     with closing(sqlite3.connect(a.settings["data"] / "ledger.db")) as ledger, ledger:
         ledger.execute("UPDATE journal SET hash = 'rewritten'")
-    assert "journal was rewritten" in run(a, "verify", bundle).stderr
+    for trusting in ((), ("--trust", keys)):
+        assert "journal was rewritten" in run(a, "verify", bundle, *trusting).stderr
 
 
 class Wire:

@@ -1,13 +1,19 @@
 """The requester's ledger, given the records of a host that the test plays."""
 
+import json
+
 import pytest
 from jwt import PyJWK
+from typer.testing import CliRunner
 
+from spendbook.cli import app
+from spendbook_skills.accounting.loans import borrowing
 from spendbook_skills.accounting.upkeep import record_expiries
 from spendbook_skills.budget_enforcement.operators import delegating
 from spendbook_skills.ledger import signatures
 from spendbook_skills.ledger.identity import pin_peer
-from spendbook_skills.ledger.tables import Letter
+from spendbook_skills.ledger.tables import Letter, Loan
+from spendbook_skills.ledger.writer import Job
 from tests.operators.asking import TERMS, envelope
 from tests.rules.escalating import answer, escalated, stored, task_of
 from tests.rules.shorthand import balance, cap, cost, costs_by, pick, refusal, total
@@ -141,3 +147,67 @@ def test_checkpoints_expose_a_rewritten_journal(admin, peer, previous, is_expose
     checkpoint(10, "ten")
     assert ("warnings" in checkpoint(20, "twenty", previous=previous)) == is_exposed
     assert len(escalated(admin, kind="rewritten_journal")) == is_exposed
+
+
+def test_two_callers_may_use_one_request_id(desk, admin):
+    callers = admin, desk.caller("admin", "elsewhere"), desk.caller("agent", agent="worker")
+    first, again = (
+        [delegate(one, max_amount=1)["reservation_id"] for one in callers] for _ in "12"
+    )
+    assert (len(set(first)), again) == (3, first)
+    assert len({one.request["request_id"] for one in stored(desk, Loan)}) == 3
+
+
+@pytest.mark.parametrize(("claim", "counted"), [(10, "12.00"), (15, "15.00")])
+def test_the_hosts_estimate_stays_one_and_is_asked_about_again(desk, admin, peer, claim, counted):
+    id = delegate(admin)["reservation_id"]
+    post(peer, "settlement", 1, amount=claim, estimated=True)
+    assert (cost(admin), admin.list_loans()["loans"][0]["estimated"]) == (counted, True)
+    desk.run(desk.ledger.write("acme", Job(lambda book: borrowing.ask_again(book, id))))
+    assert sent(desk).count("ask") == 2
+    post(peer, "settlement", 2, amount=4)
+    assert (cost(admin), admin.list_loans()["loans"][0]["estimated"]) == ("4.00", False)
+
+
+@pytest.mark.parametrize("private", [True, None])
+def test_one_org_gets_no_more_of_anothers_work_than_a_stranger(desk, admin, private):
+    shared = {"operator_id": "them", "task_fingerprint": "f", "evidence_hash": "h"}
+    shared |= {"completed_at": "2026-03-01T00:00:00Z", "reconciled": False}
+    another_orgs = {"reservation_id": "rsv_1", "evidence_pointer": "secret", "private": private}
+
+    async def find_work(*_):
+        return {"work": [shared | another_orgs], "next_cursor": None}
+
+    desk.service.ask_peer = find_work
+    assert delegate(admin, task_fingerprint="f").get("prior_work") == (None if private else shared)
+
+
+def test_nothing_that_the_host_says_is_marked_as_enforced_here(admin, peer):
+    id = delegate(admin)["reservation_id"]
+    post(peer, "settlement", 1, amount="9.87", evidence_hash="their-hash")
+    items = admin.evidence(reservation_id=id)["items"]
+    for claim in ("9.87", "their-hash"):
+        assert {one["basis"] for one in items if claim in str(one)} == {"claimed_by_peer"}
+
+
+@pytest.mark.parametrize("database_kind", ["sqlite"])
+@pytest.mark.parametrize("is_revoked", [False, True])
+def test_pinning_a_peer_again_voids_no_evidence(desk, admin, peer, tmp_path, is_revoked):
+    def verify(bundle):
+        (path := tmp_path / "bundle.json").write_text(json.dumps(bundle))
+        return CliRunner().invoke(app, ["verify", str(path), "--data", str(tmp_path)])
+
+    id = delegate(admin)["reservation_id"]
+    post(peer, "settlement", 1, amount=9)
+    ours = admin.evidence(reservation_id=id)
+    theirs = {name: ours[name] for name in ours if name != "signature"} | {"issuer": "them"}
+    theirs["signature"] = signatures.without_payload(signatures.sign(theirs, KEY))
+
+    new, old = (signatures.public_part(one) for one in (signatures.new_private_key(), _PRIVATE))
+    published = [new] if is_revoked else [new, old]
+    desk.run(pin_peer(desk.ledger, "them", "http://them.invalid", "key", [new], published))
+    for bundle in (ours, admin.evidence(reservation_id=id)):
+        done = verify(bundle)
+        assert (done.exit_code, "revoked" in done.stderr) == (0, is_revoked), done.stderr
+    assert verify(theirs).exit_code == is_revoked
+    assert post(peer, "settlement", 2, amount=1)["error"]["code"] == "forbidden"

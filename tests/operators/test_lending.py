@@ -6,7 +6,7 @@ import pytest
 from spendbook_skills.ledger.notary import public_keys
 from tests.operators.asking import TERMS, ask, envelope
 from tests.rules.escalating import answer, escalated, task_of
-from tests.rules.shorthand import asking, cap, costs_by, hold, pick, refusal, spend
+from tests.rules.shorthand import asking, balance, cap, costs_by, hold, pick, refusal, spend
 
 
 def left(admin, **fields):
@@ -233,3 +233,114 @@ def test_versions_and_a_total_that_counts_an_account_once(admin):
     envelope(admin, 50, name="other", billing_account="b")
     total = admin.list_envelopes()["planning_total"]
     assert pick(total, "cap", "spendable") == ("150.00", False)
+
+
+def test_a_draw_on_next_months_loan_meets_todays_caps(admin, peer):
+    envelope(admin)
+    cap(admin, 5, period="day")
+    cap(admin, 500, name="year", period="year")
+    under = {"parent_reservation_id": ask(peer, 5, period="2026-04")["reservation_id"]}
+    spend(admin, 3)
+    assert admin.reserve(cost_usd=4, **under)["reason"] == "limit_exceeded"
+    draw = hold(admin, 2, **under)
+    assert (balance(admin), balance(admin, "year")) == (("3.00", "2.00"), ("3.00", "5.00"))
+    admin.commit(reservation_id=draw, cost_usd=2)
+    admin.commit(reservation_id=under["parent_reservation_id"], cost_usd=3)
+    assert balance(admin) == balance(admin, "year") == ("6.00", "0.00")
+    assert costs_by(admin, "day") == {"2026-03-02": "6.00"}
+
+
+@pytest.mark.parametrize("ending", ["release", "commit"])
+def test_a_loan_that_ends_over_a_live_hold_is_settled_as_an_estimate(desk, admin, peer, ending):
+    envelope(admin)
+    loan = ask(peer)
+    named = {"reservation_id": loan["reservation_id"]}
+    draw = hold(admin, 10, parent_reservation_id=loan["reservation_id"])
+    assert admin.send({"op": ending, **named})["status"] == "settled"
+    claimed = "10.00" if ending == "release" else "12.00"
+    assert pick(newest(desk, peer, loan), "amount", "estimated") == (claimed, True)
+    admin.commit(reservation_id=draw, cost_usd=7)
+    assert pick(newest(desk, peer, loan), "amount", "estimated") == ("7.00", False)
+
+
+def test_no_agent_releases_a_loan_and_no_hold_outlasts_it(desk, admin, peer):
+    envelope(admin)
+    worker, soon = desk.caller("agent", agent="worker"), "2026-03-02T12:10:00Z"
+    loan = ask(peer, expires_at=soon)["reservation_id"]
+    assert refusal(worker, "release", reservation_id=loan)[0] == "forbidden"
+    long = worker.reserve(cost_usd=1, parent_reservation_id=loan, ttl_seconds=3600)
+    short = hold(worker, 1, parent_reservation_id=loan)
+    extended = worker.extend(reservation_id=short, ttl_seconds=3600)
+    assert (long["expires_at"], extended["expires_at"]) == (soon, soon)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_draws_estimate_reaches_the_peer_as_an_estimate(desk, admin, peer, depth):
+    envelope(admin)
+    loan = ask(peer)
+    chain = [loan["reservation_id"]]
+    for _ in range(depth):
+        chain.append(hold(admin, 10, parent_reservation_id=chain[-1]))
+    assert all(admin.commit(reservation_id=id)["estimated"] for id in reversed(chain))
+    assert pick(newest(desk, peer, loan), "amount", "estimated") == ("10.00", True)
+    admin.commit(reservation_id=chain[-1], cost_usd=4)
+    assert pick(newest(desk, peer, loan), "amount", "estimated") == ("4.00", False)
+
+
+def test_limit_reached_lasts_until_the_work_goes_on(desk, admin, peer):
+    envelope(admin)
+    loan = ask(peer)
+    under = {"parent_reservation_id": loan["reservation_id"]}
+    draw = hold(admin, 10, **under)
+    assert [asking(admin, 4, **under) for _ in "12"] == ["denied", "denied"]
+    assert pick(newest(desk, peer, loan), "reason", "version") == ("limit_reached", 2)
+    admin.release(reservation_id=draw)
+    record = newest(desk, peer, loan)
+    assert (record["type"], record.get("reason")) == ("acceptance", None)
+
+
+def test_a_limit_on_each_agent_binds_those_that_draw_and_not_the_loan(admin, peer):
+    envelope(admin)
+    cap(admin, 5, agent_id="*")
+    under = {"parent_reservation_id": ask(peer)["reservation_id"]}
+    admin.commit(reservation_id=hold(admin, 4, agent_id="worker", **under), cost_usd=4)
+    assert asking(admin, 2, agent_id="worker", **under) == asking(admin, 6, **under) == "denied"
+    [policy] = admin.list_policies()["policies"]
+    assert [pick(one, "agent_id", "spent", "held") for one in policy["limits"]] == [
+        ("worker", "4.00", "0.00")
+    ]
+
+
+def test_a_peer_learns_neither_our_exact_spend_nor_anothers_pointer(desk, admin, peer):
+    envelope(admin)
+    other = desk.caller("peer", operator="others")
+    loan = ask(other, task_fingerprint="f", evidence_pointer="board://theirs")["reservation_id"]
+    admin.commit(reservation_id=loan, cost_usd=3, evidence_hash="h")
+    spend(admin, 7)
+    for caller, share, pointer in ((admin, 0.3, True), (other, 0.25, True), (peer, 0.25, False)):
+        assert caller.list_envelopes()["envelopes"][0]["reserved_first_share"] == share
+        assert ("board://theirs" in json.dumps(caller.find_work(task_fingerprint="f"))) == pointer
+
+
+def test_publishing_again_names_the_terms_that_it_drops(admin):
+    terms = {"max_per_peer": 5, "period": "week", "share_work": False}
+    for _ in range(2):
+        assert "warnings" not in envelope(admin, **terms)
+    [warning] = envelope(admin, 200)["warnings"]
+    assert warning.endswith("no longer has period week, max_per_peer 5.00, share_work False")
+
+
+@pytest.mark.parametrize("database_kind", ["sqlite"])
+@pytest.mark.parametrize(
+    ("terms", "warning"),
+    [
+        ({"period": "2026-02"}, "2026-02 is over"),
+        ({"period": "2026-03"}, "only until 2026-03 ends"),
+        ({"expires_at": "2026-03-01T00:00:00Z"}, "is past"),
+        ({"expires_at": "2026-03-20T00:00:00Z"}, "is this month"),
+        ({"period": "2026-04", "expires_at": "2026-05-01T00:00:00Z"}, None),
+    ],
+)
+def test_an_envelope_that_is_over_or_nearly_so_says_so(admin, terms, warning):
+    warnings = envelope(admin, **terms).get("warnings", [])
+    assert [warning in one for one in warnings] == ([True] if warning else [])

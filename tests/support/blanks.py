@@ -18,7 +18,7 @@ class Blanks:
             migrate(database)
 
     def sqlite(self, folder):
-        return Database.sqlite(shutil.copy(self._file, folder / "db"))
+        return Database.sqlite(shutil.copy(self._file, folder / "ledger.db"))
 
     def postgresql(self):
         with psycopg.connect(self._url) as connection:

@@ -24,6 +24,11 @@ def call(
 ) -> None:
     """Run any operation and print its result as JSON."""
     request: dict[str, Any] = {}
+    if op.lstrip().startswith("{"):  # A whole request, as the docs and the card show them.
+        request = _fields_in(op)
+        op = str(request.get("op", ""))
+        if not op:
+            raise CommandError('name an operation first, or give the JSON an "op"')
     for written in fields or []:
         request |= _fields_in(written)
     if request.get("op", op) != op:

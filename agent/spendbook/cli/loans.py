@@ -11,7 +11,7 @@ from spendbook.cli.terminal import print_table, say, warn
 
 def envelopes(
     period: Annotated[
-        str | None, text("--period", "The month to plan for, such as 2026-11.", "MONTH")
+        str | None, text("--period", "The month to plan for, such as 2027-06.", "MONTH")
     ] = None,
     as_json: AsJson = False,
     url: Url = None,
@@ -60,8 +60,9 @@ def loans(
     if as_json:
         print_json({"loans": found})
     elif found:
-        headings = ["Reservation", "From", "To", "Task", "Status", "Held", "Spent", "Expires"]
-        print_table(headings, map(_row, found), figures=["Held", "Spent"])
+        figures = ["Held", "Spent", "Billed"]
+        headings = ["Reservation", "From", "To", "Task", "Status", *figures, "Expires"]
+        print_table(headings, map(_row, found), figures=figures)
     else:
         say("Nothing is lent to another operator, or delegated to one.")
 
@@ -71,5 +72,7 @@ def _row(loan: dict[str, Any]) -> list[str]:
         loan[name] for name in ("reservation_id", "from_operator", "to_operator", "root_task_id")
     )
     amounts = (amount(loan[name].get("cost_usd")) for name in ("remaining", "spent"))
-    status = ": ".join(filter(None, (loan["status"], loan.get("reason"))))
-    return [*named, status, *amounts, when(loan["expires_at"])]
+    note = loan.get("reason") or ("estimate" if loan["estimated"] else None)
+    status = ": ".join(filter(None, (loan["status"], note)))
+    billed = amount(loan["reconciliation"]["billed_usd"]) if loan.get("reconciliation") else ""
+    return [*named, status, *amounts, billed, when(loan["expires_at"])]

@@ -34,7 +34,7 @@ def add(
 ) -> None:
     """Pin a peer's signing key, and keep the bearer key that we call it with."""
     from spendbook.cli.database import on_ledger
-    from spendbook.peers.pinning import identify
+    from spendbook.peers.pinning import identify, our_name_at
     from spendbook_skills.ledger.identity import pin_peer
 
     if bool(operator) != bool(jwks):
@@ -44,11 +44,16 @@ def add(
     base = url.rstrip("/").removesuffix("/a2a")
 
     async def pin(ledger: "Ledger") -> None:
-        name, keys = (
-            (operator, keys_from(jwks)) if operator and jwks else await identify(base, fingerprint)
+        name, keys, published = (
+            (operator, keys_from(jwks), [])
+            if operator and jwks
+            else await identify(base, fingerprint)
         )
-        await pin_peer(ledger, name, base, peer_key.strip(), keys)
+        us = None if jwks else await our_name_at(base, peer_key.strip())
+        await pin_peer(ledger, name, base, peer_key.strip(), keys, published)
         say(f"Pinned {name}, whose key has the fingerprint {keys[0]['kid']}.")
+        if us:
+            say(f"It knows us as {us}, which must be this agent's --operator-id.")
 
     on_ledger(data, database, pin, create=True)
 

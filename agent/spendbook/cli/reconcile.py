@@ -31,6 +31,9 @@ def reconcile(
     decimal_mark: Annotated[
         str | None, text("--decimal-mark", "A point or a comma.", "MARK")
     ] = None,
+    pages: Annotated[
+        int | None, typer.Option("--pages", help="How many pages the provider's API gave.")
+    ] = None,
     org: options.Org = None,
     as_json: options.AsJson = False,
     url: options.Url = None,
@@ -52,6 +55,7 @@ def reconcile(
         until=moment(until),
         date_order=date_order,
         decimal_mark=decimal_mark,
+        pages=pages,
         org_id=org,
     )
     with connected(url, key, data) as connection:
@@ -73,7 +77,7 @@ def print_comparison(result: dict[str, Any]) -> None:
                 row["day"] or "undated",
                 row["model"] or "",
                 *(amount(row[n]) for n in _MONEY.values()),
-                row["status"],
+                row["status"] + (", applied" if row.get("applied") else ""),
             ]
             for row in rows
         ),
@@ -82,3 +86,7 @@ def print_comparison(result: dict[str, Any]) -> None:
     for one in result.get("differing_requests", [])[:10]:
         billed, recorded = amount(one["billed_usd"]), amount(one["recorded_usd"])
         say(f"Request {one['response_id']}: billed {billed}, recorded {recorded}")
+    for one in result.get("loans", []):
+        billed, recorded = amount(one["billed_usd"]), amount(one["recorded_usd"])
+        loan = f"{one['reservation_id']} to {one['from_operator']}"
+        say(f"Loan {loan}: billed {billed}, recorded {recorded}")

@@ -14,25 +14,26 @@ from spendbook_skills.schemas.orgs import contains
 
 @dataclass(frozen=True)
 class Claims:
-    """Whose the spend is that names no account: each a provider, an org and an account's name."""
+    """Whose the spend is that names no account."""
 
-    nearest_first: tuple[tuple[str, str, str], ...] = ()
+    nearest_first: tuple[tuple[str, str, int, str], ...] = ()
+    """Each a provider, an org, the moment from which it holds, and an account's name."""
 
     @classmethod
     def of(cls, accounts: Iterable[Account]) -> "Claims":
         ordered = sorted(accounts, key=lambda one: (-len(one.org_id), one.rank))
-        return cls(tuple((one.provider, one.org_id, one.name) for one in ordered))
+        return cls(tuple((one.provider, one.org_id, one.since, one.name) for one in ordered))
 
     def around(self, name: str | None) -> "Claims":
         """Only those that decide what is this account's."""
-        providers = {provider for provider, _, account in self.nearest_first if account == name}
+        providers = {provider for provider, *_, account in self.nearest_first if account == name}
         return Claims(tuple(claim for claim in self.nearest_first if claim[0] in providers))
 
     def account_of(self, spend: Attributed) -> str | None:
         if spend.billing_account or is_delegated(spend):
             return spend.billing_account
-        for provider, org_id, name in self.nearest_first:
-            if provider == spend.provider and contains(org_id, spend.org_id):
+        for provider, org_id, since, name in self.nearest_first:
+            if provider == spend.provider and contains(org_id, spend.org_id) and spend.at >= since:
                 return name
         return None
 
@@ -41,8 +42,8 @@ class Claims:
         row = postings.c
         stands = row.billing_account.is_not(None) | row.to_operator.is_not(None)
         claimed = (
-            (and_(row.provider == provider, in_org(postings, org_id)), name)
-            for provider, org_id, name in self.nearest_first
+            (and_(row.provider == provider, in_org(postings, org_id), row.at >= since), name)
+            for provider, org_id, since, name in self.nearest_first
         )
         return case((stands, row.billing_account), *claimed)
 

@@ -22,6 +22,12 @@ def is_estimated(reservation: Reservation) -> bool:
     )
 
 
+def includes_estimate(reservation: Reservation) -> bool:
+    """Its own, or a child's that its commit does not cover."""
+    is_covered = (reservation.commit_cost or 0) >= reservation.beneath_cost
+    return is_estimated(reservation) or (reservation.estimated_parts > 0 and not is_covered)
+
+
 def is_unpriced(reservation: Reservation) -> bool:
     """Whether its cost is unknown with nothing to stand in for it."""
     return cost_is_unknown(reservation) and not is_estimated(reservation)

@@ -1,5 +1,6 @@
 """Where a period's spend is heading. Never computed while a request is being admitted."""
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import cycle, pairwise
 from math import sqrt
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import FromClause, func, select
 
+from spendbook_skills.accounting.adjustments import IS_ADJUSTMENT
 from spendbook_skills.accounting.admission import Standing
 from spendbook_skills.accounting.limits import NARROWING
 from spendbook_skills.ledger.amounts import COST, Amounts
@@ -125,17 +127,47 @@ def counted_by(table: FromClause, limit: Standing) -> list[Condition]:
         narrowing.append(limit.rule.claims.account_in(table) == terms.billing_account)
     if limit.rule.envelope and "to_operator" in table.c:
         narrowing.append(table.c.to_operator.is_(None))
+    if _is_one_peers(limit):
+        narrowing += equal_to(
+            table, envelope=limit.rule.policy.name, from_operator=limit.key.agent_id
+        )
     return [in_org(table, limit.org_id), *agent, *narrowing]
+
+
+def _is_one_peers(limit: Standing) -> bool:
+    return limit.name == "max_per_peer"
 
 
 def _spend_by_age(book: Book, limit: Standing) -> dict[int, int]:
     assert limit.rule
-    is_narrow = any(getattr(limit.rule.terms, name) for name in NARROWING)
-    table = Posting.table if is_narrow else Rollup.table
-    end = book.now - book.now % QUARTER_HOUR
-    # Twice the days averaged, so that a quiet weekend is not taken for the start of the history.
-    recent = table.c.at >= end - 2 * WEEK * DAY, table.c.at < end
-    age = ((end - 1 - table.c.at) // HOUR).label("age")
-    amount = func.sum(table.c[Amounts._fields[limit.unit]])
-    query = select(age, amount).where(*counted_by(table, limit), *recent).group_by("age")
-    return {int(age): int(spent) for age, spent in book.connection.execute(query) if spent > 0}
+    terms, end = limit.rule.terms, book.now - book.now % QUARTER_HOUR
+
+    def summed(table: FromClause, *conditions: Condition) -> Counter[int]:
+        # Twice the days averaged, so that a quiet weekend is not taken for the start of history.
+        recent = table.c.at >= end - 2 * WEEK * DAY, table.c.at < end
+        age = ((end - 1 - table.c.at) // HOUR).label("age")
+        amount = func.sum(table.c[Amounts._fields[limit.unit]])
+        query = select(age, amount).where(*counted_by(table, limit), *recent, *conditions)
+        rows = book.connection.execute(query.group_by("age"))
+        return Counter({int(age): int(spent) for age, spent in rows})
+
+    is_narrow = _is_one_peers(limit) or any(getattr(terms, name) for name in NARROWING)
+    by_age = summed(Posting.table if is_narrow else Rollup.table)
+    if book.head.billed_until:
+        adjustments = summed(Posting.table, IS_ADJUSTMENT)
+        by_age.subtract(adjustments)
+        if not terms.agent_id:  # An agent's limit counts none.
+            by_age.update(_spread(adjustments, +by_age, end))
+    return +by_age
+
+
+def _spread(adjustments: Counter[int], reported: Counter[int], end: int) -> Counter[int]:
+    """A bill's adjustment is for its whole day, in the rhythm of what was reported on that."""
+    spread = Counter[int]()
+    for age, amount in adjustments.items():
+        into_day = (end - 1 - age * HOUR) % DAY // HOUR
+        ages = range(max(0, age + into_day - 23), min(age + into_day + 1, 2 * WEEK * 24))
+        weights = {one: reported[one] for one in ages if reported[one]} or dict.fromkeys(ages, 1)
+        whole = sum(weights.values())
+        spread.update({one: amount * weight // whole for one, weight in weights.items()})
+    return spread

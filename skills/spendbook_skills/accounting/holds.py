@@ -30,6 +30,8 @@ def revise(book: Book, after: Reservation) -> Reservation:
         change = (
             attribution(after) | loan_around(after) | {name: now[name] - was[name] for name in now}
         )
+        if after.is_loan and after.committed_at:  # Its month may be to come, and its bill is not.
+            change["at"] = min(after.at, after.committed_at)
         post(book, [Posting(book=book.name, reservation_id=after.id, **change)])
     if (released := figures.left(after).minus(figures.left(before))) != NOTHING:
         move_hold(book, after, released)
@@ -53,11 +55,13 @@ def _with_child_revised(
     spent = figures.spent(after).minus(figures.spent(before))
     held = figures.held(after).minus(figures.held(before))
     unpriced = figures.is_unpriced(after) - figures.is_unpriced(before)
+    estimated = figures.includes_estimate(after) - figures.includes_estimate(before)
     return parent.but(
         **columns("beneath_", parent.beneath.plus(spent)),
         **columns("nested_", parent.nested.plus(held)),
         priced_parts=parent.priced_parts + figures.is_priced(after) - figures.is_priced(before),
         unpriced_parts=parent.unpriced_parts + unpriced,
+        estimated_parts=parent.estimated_parts + estimated,
     )
 
 

@@ -58,7 +58,7 @@ def posting_lineage(book: Book, posting: Posting) -> Lineage:
     if posting.reservation_id is None:
         return [posting]
     above = lineage_of(book, book.require(Reservation, posting.reservation_id))
-    return [*above, posting] if posting.event_id else above
+    return [*above, posting] if posting.event_id or posting.at < above[-1].at else above
 
 
 def series_near(book: Book, lineage: Lineage) -> set[Series]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import cached_property, lru_cache
+from math import inf
 from typing import Literal, NamedTuple
 
 from spendbook_skills.accounting.accounts import Claims, is_delegated
@@ -89,15 +90,18 @@ class Series:
     def keys(self, lineage: Lineage) -> Iterator[tuple[CounterKey, int]]:
         """Each counter that counts the end of a lineage, with the depth at which it first matched.
 
-        The outermost match decides the period, and no counter comes twice.
+        The outermost match decides the period, and no counter comes twice. But a loan may name a
+        period that is still to come, and what is spent before that also counts when it is spent.
         """
-        seen = set()
+        counts_before: dict[object, float] = {}
         for depth, spend in enumerate(lineage):
-            if self.matches(spend):
+            is_lent = isinstance(spend, Reservation) and spend.is_loan and spend.from_operator
+            # A loan is no agent. Each that draws on it meets its own limit then.
+            if self.matches(spend) and not (is_lent and self.agent_id):
                 key = self.key(spend)
                 whose = key.agent_id, key.task_org_id, key.task_id
-                if whose not in seen:
-                    seen.add(whose)
+                if key.window_start < counts_before.get(whose, inf):
+                    counts_before[whose] = key.window_start if is_lent else -inf
                     if self.only_window in (None, key.window_start):
                         yield key, depth
 

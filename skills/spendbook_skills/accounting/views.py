@@ -47,7 +47,7 @@ def reservation_fields(reservation: Reservation) -> dict[str, Any]:
         "overrun_usd": to_dollars(figures.overrun_cost(reservation)),
         "price": reservation.price,
         "late": reservation.late,
-        "estimated": figures.is_estimated(reservation),
+        "estimated": figures.includes_estimate(reservation),
         "from_operator": reservation.from_operator,
         "to_operator": reservation.to_operator,
         "envelope": reservation.envelope,

@@ -6,6 +6,7 @@ from math import ceil
 from sqlalchemy import select
 
 from spendbook_skills.accounting import approvals, figures, holds
+from spendbook_skills.accounting.loans import hosting
 from spendbook_skills.accounting.prices import quote
 from spendbook_skills.accounting.recording import record_events
 from spendbook_skills.accounting.views import reservation_fields, stated_in
@@ -54,7 +55,7 @@ async def commit(call: Call, request: CommitRequest) -> Answer:
             priced_parts=reservation.priced_parts + request.itemized,  # As a part that is free.
             pointers=(reservation.pointers or {}) | pointers or None,
         )
-        holds.revise(book, reservation)
+        reservation = hosting.reported(book, holds.revise(book, reservation))
         return _outcome(reservation, request, warnings + _doubts_about(reservation))
 
     return await _change(call, request, settle, weight=1 + len(request.events or ()))
@@ -106,11 +107,15 @@ def _doubts_about(reservation: Reservation) -> list[str]:
 
 async def release(call: Call, request: ReservationName) -> Answer:
     def let_go(book: Book, reservation: Reservation) -> Outcome:
+        if reservation.is_loan and call.caller.agent_id:
+            raise forbidden("reservation_id", "a loan is not one agent's to release")
         if reservation.ended_at is not None:
             return _outcome(reservation, request, [f"It was already {reservation.state}"])
         if reservation.state == "pending_approval":
-            return _outcome(approvals.withdraw(book, reservation), request)
-        return _outcome(holds.end(book, reservation, "released"), request)
+            ended = approvals.withdraw(book, reservation)
+        else:
+            ended = holds.end(book, reservation, "released")
+        return _outcome(hosting.reported(book, ended), request)
 
     return await _change(call, request, let_go)
 
@@ -128,6 +133,8 @@ async def extend(call: Call, request: ExtendRequest) -> Answer:
         cut_short = (
             [f"A hold lives at most {LIFETIME_SECONDS_MAX} seconds"] if wanted > latest else []
         )
+        if (allowed := hosting.within_loan(book, reservation, expires_at)) < expires_at:
+            expires_at, cut_short = allowed, ["A hold ends with the loan that it draws on"]
         return _outcome(
             holds.revise(book, reservation.but(expires_at=expires_at)), request, cut_short
         )

@@ -35,21 +35,28 @@ def _without_repeats(members: list[tuple[str, Any]]) -> dict[str, Any]:
     return unique
 
 
-def check_bundle(document: dict[str, Any], bundle: EvidenceResult, trust: Trust) -> list[str]:
-    """Raises BadSignature unless a trusted key signed it. Returns what is left in doubt."""
+def check_bundle(
+    document: dict[str, Any], bundle: EvidenceResult, trust: Trust, dropped: Trust = lambda _: ()
+) -> list[str]:
+    """Raises BadSignature unless a trusted key signed it. Returns what is left in doubt.
+
+    Keys that were trusted once and then `dropped` can sign no bundle, only records within one.
+    """
     if not (trusted := trust(bundle.issuer)):
         raise BadSignature(f"no key of {bundle.issuer} is trusted here")
     content = {name: value for name, value in document.items() if name != "signature"}
     signatures.verify(content, bundle.signature, trusted)
-    return list(dict.fromkeys(filter(None, (_doubt(one, bundle, trust) for one in bundle.records))))
+    doubts = (_doubt(one, bundle, trust, dropped) for one in bundle.records)
+    return list(dict.fromkeys(filter(None, doubts)))
 
 
-def _doubt(one: SignedRecord, bundle: EvidenceResult, trust: Trust) -> str | None:
+def _doubt(one: SignedRecord, bundle: EvidenceResult, trust: Trust, dropped: Trust) -> str | None:
     known, listed = trust(one.issuer), bundle.keys.get(one.issuer, [])
     # The issuer's own list counts, now that a trusted key has signed it.
     keys = [*known, *listed] if one.issuer == bundle.issuer else known or listed
     if not signatures.is_signed(one.record, one.signature, keys):
-        if one.issuer == bundle.issuer:
+        was_signed = signatures.is_signed(one.record, one.signature, dropped(one.issuer))
+        if was_signed or one.issuer == bundle.issuer:
             return "Some records rest on the bundle's signature alone, as their key is revoked"
         raise BadSignature(f"no key of {one.issuer} signed its {one.record.get('type')}")
     return None if known else f"Only {bundle.issuer} says that these keys are {one.issuer}'s"

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from spendbook_skills.accounting import figures, holds, spans
 from spendbook_skills.accounting.counting import amend, as_counted, count, counted_events
+from spendbook_skills.accounting.loans import hosting
 from spendbook_skills.accounting.prices import Quote, quote
 from spendbook_skills.accounting.views import (
     amounts_view,
@@ -159,7 +160,7 @@ def _recommit(
     book: Book, reservation: Reservation, commit: Stated, result: CorrectResult
 ) -> CorrectResult:
     revised = holds.revise(book, reservation.but(**columns("commit_", commit)))
-    result.reservation = ReservationView(**reservation_fields(revised))
+    result.reservation = ReservationView(**reservation_fields(hosting.reported(book, revised)))
     parent = book.get(Reservation, revised.parent_id) if revised.parent_id else None
     if parent and figures.spent(parent) != parent.beneath:
         result.warnings.append(f"The commit of its parent {parent.id} is greater, and still counts")

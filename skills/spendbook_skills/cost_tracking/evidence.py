@@ -22,6 +22,11 @@ from spendbook_skills.schemas.reservations import ReservationName, ReservationVi
 
 _CHECKPOINTS_KEPT = 3
 _DECISIONS = ("acceptance", "refusal", "offer", "deferral")
+_POINTERS = ("usage_pointer", "evidence_hash", "context_pointer")
+_FOLLOWS_THE_HOST = (
+    *("state", "status", "reason", "spent", "remaining"),
+    *("overrun_usd", "estimated", "late"),
+)
 
 
 async def evidence(call: Call, request: ReservationName) -> Answer:
@@ -40,7 +45,7 @@ async def evidence(call: Call, request: ReservationName) -> Answer:
             reservation_id=reservation.id,
             items=list(_items(book, call.caller, reservation, loan, records)),
             records=records,
-            keys={**({peer.id: peer.keys} if peer else {}), us: public_keys(book.connection)},
+            keys={**({peer.id: peer.all_keys} if peer else {}), us: public_keys(book.connection)},
             signature="",
         )
         content = {name: value for name, value in bundle.as_data().items() if name != "signature"}
@@ -91,9 +96,9 @@ def _items(
     def claimed_by(operator: str, name: str, value: Any) -> EvidenceItem:
         return EvidenceItem(name=name, basis="claimed_by_peer", by=operator, value=value)
 
-    yield decided_by(
-        us, "reservation", ReservationView(**reservation_fields(reservation)).as_data()
-    )
+    view = ReservationView(**reservation_fields(reservation)).as_data()
+    hearsay = (*_POINTERS, *(_FOLLOWS_THE_HOST if said and host != us else ()))
+    yield decided_by(us, "reservation", {name: view[name] for name in view if name not in hearsay})
     yield decided_by(host, "envelope", envelope)
     yield decided_by(requester, "request", request or None)
     yield decided_by(host, "decision", _decision(records, host))
@@ -101,7 +106,8 @@ def _items(
     yield decided_by(host, "authority_scope", request.get("authority_scope"))
     # No ledger can check these, not even the one whose agents gave them.
     yield claimed_by(host, "credential_ref", credential_ref)
-    for name in ("usage_pointer", "evidence_hash", "context_pointer"):
+    yield claimed_by(host, "settlement", _settlement(records, host))
+    for name in _POINTERS:
         yield claimed_by(host, name, pointers.get(name))
     billed = loan and loan_fields(book, loan.id).get("reconciliation")
     if host != us:
@@ -120,6 +126,14 @@ def _decision(records: list[SignedRecord], host: str) -> dict[str, Any] | None:
                 shown = ("type", "reason", "held_amount", "requested_at", "issued_at", "expires_at")
                 return {name: one.record[name] for name in shown if name in one.record}
     return None
+
+
+def _settlement(records: list[SignedRecord], host: str) -> dict[str, Any] | None:
+    said = (one.record for one in records if one.issuer == host)
+    settlements = (record for record in said if record["type"] == "settlement")
+    newest = max(settlements, key=lambda record: int(record["version"]), default=None)
+    shown = ("amount", "estimated", "issued_at")
+    return newest and {name: newest[name] for name in shown if name in newest}
 
 
 def _cap_check(

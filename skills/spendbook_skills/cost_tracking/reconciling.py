@@ -8,7 +8,14 @@ from sqlalchemy import select
 
 from spendbook_skills.accounting.accounts import accounts_of
 from spendbook_skills.cost_tracking.bills import applying, recorded
-from spendbook_skills.cost_tracking.bills.comparing import Line, lines_of, slots_of, total_of
+from spendbook_skills.cost_tracking.bills.comparing import (
+    Line,
+    Slot,
+    day_by_day,
+    lines_of,
+    slots_of,
+    total_of,
+)
 from spendbook_skills.cost_tracking.bills.export import day_of
 from spendbook_skills.cost_tracking.bills.reading import Bill, read_bill
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
@@ -22,6 +29,7 @@ from spendbook_skills.ledger.writer import ALONE
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.bills import (
     BUCKETS_MAX,
+    ChangedLoan,
     ListReconciliationsRequest,
     ListReconciliationsResult,
     ReconcileRequest,
@@ -79,6 +87,10 @@ async def reconcile(call: Call, request: ReconcileRequest) -> Answer:
 def _study(snapshot: Snapshot, account: Account, request: ReconcileRequest) -> _Findings:
     book, bill = snapshot.book(account.book), read_bill(request)
     since, until = _days_meant(request, bill)
+    if any(charge.until for charge, _ in bill.charges):
+        whole = recorded.recorded(book, account, min(bill.days), max(bill.days) + DAY)
+        bill.charges = day_by_day(bill.charges, whole)
+        bill.warnings.append("Rows that span several days are divided as the recorded spend is")
     charges = [one for one in bill.charges if one[0].at is None or since <= one[0].at < until]
     if len(charges) < len(bill.charges):
         bill.warnings.append("The export's rows outside since and until are left out")
@@ -102,6 +114,11 @@ def _study(snapshot: Snapshot, account: Account, request: ReconcileRequest) -> _
     if loose := recorded.unattributed_cost(book, account, since, until):
         dollars = format_usd(to_dollars(loose))
         bill.warnings.append(f"${dollars} of spend names no provider or account, and is left out")
+    if foreign := recorded.foreign_cost(book, account, since, until):
+        dollars = format_usd(to_dollars(foreign))
+        bill.warnings.append(
+            f"${dollars} of spend names this account from outside {account.org_id}, and is left out"
+        )
     records = recorded.recorded(book, account, since, until)
     matched = len(requests) if ids else None
     return _Findings(bill, since, until, lines, matched, differences, records, book.head.facts)
@@ -124,17 +141,23 @@ def _conclude(
     bill, id = found.bill, new_id("rec", book.now)
     newer = recorded.recorded(book, account, found.since, found.until, after=found.through)
     slots = slots_of(found.lines, found.records + newer, bill.days, bill.whole_days, book.now)
+
+    def is_applied(slot: Slot) -> bool:
+        return slot.is_closed if request.apply else applying.is_applied(book, account, slot)
+
     buckets = [
-        slot.view()
+        slot.view(applied=is_applied(slot))
         for slot in slots
         if slot.lines or slot.cost or not slot.is_whole or slot.view().unpriced_events
     ]
     total = total_of(buckets, has_money=bool(found.lines or bill.whole_days))
     closed = {day for day in bill.whole_days if day + DAY <= book.now}
-    change, warnings = 0, list(bill.warnings)
+    change, loans, warnings = 0, list[ChangedLoan](), list(bill.warnings)
     if request.apply:
         change = applying.adjust(book, account, slots, closed, id)
-        applying.reconcile_loans(book, account, slots, [one.sha256 for one in bill.exports])
+        exports = [one.sha256 for one in bill.exports]
+        loans, doubts = applying.reconcile_loans(book, account, slots, exports)
+        warnings += doubts
         if not all(bucket.closed for bucket in buckets):
             warnings.append("Days that have not ended, or that the export lacks, were not applied")
     view = ReconciliationView(
@@ -151,6 +174,7 @@ def _conclude(
         differing_requests=found.differences,
         applied=request.apply and bool(closed),
         adjusted_usd=to_dollars(change),
+        loans=loans,
     )
     stored = view.as_data()
     named: dict[str, Any] = {"org_id": account.org_id, "billing_account": account.name}

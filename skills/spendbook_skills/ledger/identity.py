@@ -1,5 +1,7 @@
 """Making and rotating this operator's signing key, and pinning its peers'."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Connection, select
 
 from spendbook_skills.ledger import signatures
@@ -48,11 +50,31 @@ def _add_key(ledger: Ledger, book: Book, *, revoke: bool) -> Jwk:
     return public
 
 
-async def pin_peer(ledger: Ledger, operator_id: str, url: str, key: str, keys: list[Jwk]) -> None:
-    peer = Peer(id=operator_id, book=DEFAULT_ORG, url=url, sealed=ledger.vault.seal(key), keys=keys)
+async def pin_peer(
+    ledger: Ledger,
+    operator_id: str,
+    url: str,
+    key: str,
+    keys: list[Jwk],
+    published: Sequence[Jwk] = (),
+) -> None:
+    """Keys that were pinned before are kept for old evidence. One not `published` was revoked."""
+    sealed = ledger.vault.seal(key)
 
     def pin(book: Book) -> None:
-        book.get(Peer, operator_id)  # Loaded, so that it is replaced.
+        earlier = book.get(Peer, operator_id)
+        former = [one for one in earlier.all_keys if one not in keys] if earlier else []
+        dropped = earlier.dropped_keys if earlier else []
+        retired = [one for one in former if one in published and one not in dropped]
+        peer = Peer(
+            id=operator_id,
+            book=DEFAULT_ORG,
+            url=url,
+            sealed=sealed,
+            keys=keys,
+            retired_keys=retired,
+            dropped_keys=[one for one in former if one not in retired],
+        )
         book.put(peer)
         details = {"keys": [one["kid"] for one in keys]}
         book.seal(Note("add_peer", OPERATOR, DEFAULT_ORG, operator_id, details))

@@ -14,8 +14,8 @@ _TERMS = {
     "to_operator": "operator-b",
     "currency": "USD",
     "max_amount": "12.00",
-    "period": "2026-11",
-    "expires_at": "2026-11-01T18:00:00Z",
+    "period": "2027-06",
+    "expires_at": "2027-06-01T18:00:00Z",
     "authority_scope": "task:execute",
 }
 

@@ -15,7 +15,7 @@ PAGE_MAX = 1000
 _PATTERN_CAUSES = {
     NO_NUL: "must not contain NUL characters",
     SHA256: "give a SHA-256 as 64 lower-case hexadecimal digits",
-    MONTH: "give a month such as 2026-11",
+    MONTH: "give a month such as 2027-06",
     CAPABILITY: "a capability starts with '&', such as &reason.plan",
 }
 

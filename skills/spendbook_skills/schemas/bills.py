@@ -16,8 +16,8 @@ from spendbook_skills.schemas.base import (
     counted,
 )
 from spendbook_skills.schemas.errors import invalid
-from spendbook_skills.schemas.fields import Name
-from spendbook_skills.schemas.money import Dollars, format_usd
+from spendbook_skills.schemas.fields import Count, Name
+from spendbook_skills.schemas.money import Dollars, format_dollars
 from spendbook_skills.schemas.orgs import OrgFilter, OrgId
 
 FILES_MAX = 100
@@ -91,6 +91,8 @@ class ReconcileRequest(Ranged):
     """For dates such as 04/01/2026, where the file does not show which comes first."""
     decimal_mark: Literal[".", ","] | None = None
     """For amounts such as 1,250, where the file does not show which mark it uses."""
+    pages: Annotated[Count, Field(ge=1)] | None = None
+    """How many pages the provider's API gave, where the pages do not show that none is missing."""
 
 
 class Comparison(Output):
@@ -112,6 +114,8 @@ class Bucket(Comparison):
     status: Agreement
     closed: bool
     """The day has ended and the export has all of it, so `apply` can take it."""
+    applied: bool
+    """Its spend is what was billed, by this request or an earlier one."""
 
 
 class BillTotal(Comparison):
@@ -123,6 +127,14 @@ class RequestDifference(Output):
     billed_usd: Dollars
     recorded_usd: Dollars | None
     """Null if nobody reported this request, or its cost."""
+
+
+class ChangedLoan(Output):
+    reservation_id: str
+    from_operator: str
+    recorded_usd: Dollars
+    billed_usd: Dollars | None
+    """Null if the bill no longer gives its amount, so that it is only `settled` again."""
 
 
 class ExportView(Output):
@@ -148,18 +160,22 @@ class ReconciliationView(Output):
     applied: bool
     adjusted_usd: Dollars
     """How much this changed the ledger's spend."""
+    loans: list[ChangedLoan] = Field(default_factory=list)
+    """Those whose requesters were sent a new amount."""
 
 
 class ReconcileResult(ReconciliationView, Recorded):
     def summary(self) -> str:
-        total = self.total
-        billed = (
-            "an unknown amount" if total.billed_usd is None else f"${format_usd(total.billed_usd)}"
-        )
-        applied = f"; spend moved by ${format_usd(self.adjusted_usd)}" if self.applied else ""
-        return (
-            f"Billed {billed}, recorded ${format_usd(total.recorded_usd)}: {self.status}{applied}."
-        )
+        usd, recorded = self.total.billed_usd, format_dollars(self.total.recorded_usd)
+        billed = "an unknown amount" if usd is None else format_dollars(usd)
+        said = [f"Billed {billed}, recorded {recorded}: {self.status}."]
+        if self.applied:
+            said.append(f"Applied: spend moved by {format_dollars(self.adjusted_usd)}.")
+        elif self.buckets and all(one.applied for one in self.buckets):
+            said.append("This bill is already applied.")
+        if self.loans:
+            said.append(f"It changed {counted(len(self.loans), 'loan')}.")
+        return " ".join(said)
 
 
 class ListReconciliationsRequest(Ranged, Paged):

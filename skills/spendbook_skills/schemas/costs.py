@@ -17,7 +17,7 @@ from spendbook_skills.schemas.base import (
 )
 from spendbook_skills.schemas.events import EventView
 from spendbook_skills.schemas.fields import Name, Tags, Text
-from spendbook_skills.schemas.money import Dollars, format_usd
+from spendbook_skills.schemas.money import Dollars, format_dollars
 from spendbook_skills.schemas.orgs import OrgId
 from spendbook_skills.schemas.periods import TimeZone
 from spendbook_skills.schemas.reservations import ReservationView
@@ -99,7 +99,7 @@ class CostReportResult(Page):
         total = self.total
         caveat = "" if total.complete else "; incomplete, as some costs are unknown"
         return (
-            f"Spent ${format_usd(total.cost_usd)} and {counted(total.tokens, 'token')} "
+            f"Spent {format_dollars(total.cost_usd)} and {counted(total.tokens, 'token')} "
             f"in {counted(total.events, 'event')}{caveat}."
         )
 

@@ -16,7 +16,7 @@ from spendbook_skills.schemas.policies import LimitView, Names
 
 def _month_or_recurring(period: str) -> str:
     if not is_recurring(period) and not re.fullmatch(MONTH, period):
-        raise ValueError(f"give a month such as 2026-11, or one of {', '.join(get_args(Period))}")
+        raise ValueError(f"give a month such as 2027-06, or one of {', '.join(get_args(Period))}")
     return period
 
 
@@ -32,7 +32,7 @@ class EnvelopeTerms(Input):
     """On all of the org's spend and holds, its own and those that it lends."""
     currency: Currency = "USD"
     period: MonthOrPeriod = "month"
-    """One month, such as `2026-11`, or a recurring period. Both are in UTC."""
+    """One month, such as `2027-06`, or a recurring period. Both are in UTC."""
     billing_account: Name | None = None
     """Count only this account's spend."""
     allowed_peers: Names | None = None
@@ -96,7 +96,7 @@ class EnvelopeView(Output):
     signature: str
     """A JWS whose payload has the fields above."""
     reserved_first_share: float | None
-    """Of this period's spend, the part that a hold preceded. Null while nothing is spent."""
+    """Of this period's spend, if any, the part that a hold preceded. Peers get it in quarters."""
     limits: list[LimitView] | None = None
     """Never shown to a peer."""
 

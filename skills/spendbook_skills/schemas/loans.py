@@ -51,7 +51,7 @@ class LoanTerms(Input):
     min_amount: Usd | None = None
     """The least that is of use. Left out: all or nothing."""
     period: MonthOrPeriod
-    """The month that it counts in, such as `2026-11`. A recurring period means the present one."""
+    """The month that it counts in, such as `2027-06`. A recurring period means the present one."""
     expires_at: Moment
     authority_scope: Name
     evidence_pointer: Text | None = None
@@ -215,10 +215,13 @@ class Work(Output):
     task_fingerprint: str
     evidence_hash: str
     evidence_pointer: str | None = None
+    """As its requester gave it. No other peer gets it."""
     completed_at: datetime
     reconciled: bool
     reservation_id: str | None = None
     """Only for those who may read that reservation."""
+    private: bool | None = None
+    """Its envelope does not share work, so it is only for whoever asked for it."""
 
 
 class DelegateResult(Recorded):

@@ -29,6 +29,11 @@ def format_usd(dollars: Decimal) -> str:
     return f"{whole}.{fraction.rstrip('0'):0<2}"
 
 
+def format_dollars(dollars: Decimal) -> str:
+    """For a sentence, such as -$4.00."""
+    return f"{'-' if dollars < 0 else ''}${format_usd(abs(dollars))}"
+
+
 Dollars = Annotated[Decimal, PlainSerializer(format_usd, return_type=str, when_used="json")]
 """An amount in an answer: a decimal string."""
 

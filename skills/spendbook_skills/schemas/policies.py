@@ -17,7 +17,7 @@ from spendbook_skills.schemas.base import (
 )
 from spendbook_skills.schemas.escalations import AutonomyLevel, Confidence, Timeout
 from spendbook_skills.schemas.fields import Count, Name, Percent
-from spendbook_skills.schemas.money import Dollars, Usd, format_usd
+from spendbook_skills.schemas.money import Dollars, Usd, format_dollars, format_usd
 from spendbook_skills.schemas.orgs import OrgFilter, OrgId
 from spendbook_skills.schemas.periods import Period, TimeZone
 
@@ -91,7 +91,7 @@ Quantity = StrictInt | Dollars
 
 
 def format_amount(amount: Decimal | int) -> str:
-    return f"${format_usd(amount)}" if isinstance(amount, Decimal) else f"{amount:,}"
+    return format_dollars(amount) if isinstance(amount, Decimal) else f"{amount:,}"
 
 
 def format_briefly(amount: Decimal | int) -> str:

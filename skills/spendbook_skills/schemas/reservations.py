@@ -130,7 +130,7 @@ class ReservationView(SubjectView):
     late: bool
     """It was committed when it held nothing."""
     estimated: bool
-    """Its cost is unknown, so its hold counts in place of it."""
+    """Its cost, or a child's, is unknown, so a hold counts in place of it."""
     escalation_id: str | None = None
     """Present if it waits, or waited, for a person."""
     parent_reservation_id: str | None = None

@@ -43,8 +43,11 @@ def proceed(book: Book, id: str) -> None:
 
 def ask_again(book: Book, id: str) -> None:
     """The same request gets the host's newest record, so it need not be able to reach us."""
-    loan = book.require(Loan, id)
-    if book.require(Reservation, id).status not in ENDED:
+    loan, reservation = book.require(Loan, id), book.require(Reservation, id)
+    # An estimate may count holds that are still live, and those end by the loan's expiry.
+    is_estimate = (loan.record or {}).get("estimated")
+    may_firm_up = is_estimate and book.now < reservation.expires_at + _LONGEST_PAUSE
+    if reservation.status not in ENDED or may_firm_up:
         pause = min(max(2 * SECOND, (book.now - loan.created_at) // 4), _LONGEST_PAUSE)
         statements.send(book, loan.peer, "ask", id, pause)
 

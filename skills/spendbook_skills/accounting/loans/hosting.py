@@ -52,7 +52,9 @@ def on_its_terms(
 
 def grant(book: Book, asked: Reservation) -> Reservation:
     """Hold any reservation. A loan of less than was asked is only offered, for a short time."""
-    if asked.is_loan and asked.from_operator:
+    if asked.loan_id and not asked.is_loan:
+        asked = asked.but(expires_at=within_loan(book, asked, asked.expires_at))
+    elif asked.from_operator:
         wanted = to_nanos(terms_of(book.require(Loan, asked.id)).max_amount)
         if (asked.reserved_cost or 0) < wanted:
             lapses_at = min(asked.expires_at, book.now + OFFER_SECONDS * SECOND)
@@ -60,17 +62,24 @@ def grant(book: Book, asked: Reservation) -> Reservation:
     return holds.grant(book, asked)
 
 
+def within_loan(book: Book, hold: Reservation, expires_at: int) -> int:
+    """No hold outlasts the loan that it draws on."""
+    if hold.loan_id is None:
+        return expires_at
+    return min(expires_at, book.require(Reservation, hold.loan_id).expires_at)
+
+
 def report(book: Book, id: str, *, in_reply: bool = False) -> None:
     """Sign and send a new version of the loan's record, if anything in it has changed."""
     loan, reservation = book.require(Loan, id), book.require(Reservation, id)
-    status = _status(loan, reservation)
+    is_at_work = _is_still_at_work(book, reservation)
+    status = _status(loan, reservation, is_at_work)
     if status != reservation.status:
         book.put(reservation := reservation.but(status=status))
-    if status == "accepted" and loan.record and loan.record["state"] == "held":
-        content = _refusal_of_more(book, loan)
-    else:
-        content = _content(loan, reservation, status)
-    if content and not content.items() <= (loan.record or {}).items():
+    content = _content(loan, reservation, status, is_at_work)
+    if status == "accepted" and _is_at_its_limit(book, loan, reservation):
+        content |= {"type": "refusal", "reason": "limit_reached"}
+    if not content.items() <= (loan.record or {}).items():
         version = (loan.record or {}).get("version", 0) + 1
         told = None if in_reply else loan.peer
         said = statements.issue(book, id, content | {"version": version}, to=told)
@@ -81,25 +90,40 @@ def report(book: Book, id: str, *, in_reply: bool = False) -> None:
     update_task(book, id)
 
 
-def _status(loan: Loan, reservation: Reservation) -> str:
+def reported(book: Book, reservation: Reservation) -> Reservation:
+    """Any reservation, for the answer to a write that changed it: a loan's status is then new."""
+    if reservation.is_loan and reservation.from_operator:
+        report(book, reservation.id)
+    return book.require(Reservation, reservation.id)
+
+
+def _is_still_at_work(book: Book, loan: Reservation) -> bool:
+    """It has ended, and a hold within it has not."""
+    if not loan.granted or loan.ended_at is None:
+        return False
+    return bool(book.where(Reservation, ended_at=None, loan_id=loan.id, state="held"))
+
+
+def _status(loan: Loan, reservation: Reservation, is_at_work: bool) -> str:
     if reservation.state in _OPEN_STATUSES:
         return _OPEN_STATUSES[reservation.state]
     if not reservation.granted:
         return "declined"
     covered = sum(part["recorded"] for part in (loan.billed or {}).values())
-    return "reconciled" if loan.billed and covered == figures.spent(reservation).cost else "settled"
+    is_billed = loan.billed and covered == figures.spent(reservation).cost
+    return "reconciled" if is_billed and not is_at_work else "settled"
 
 
-def _refusal_of_more(book: Book, loan: Loan) -> dict[str, Any] | None:
-    """The requester hears, once, that its work has run into the loan's limit."""
-    for one in book.unsealed(Reservation):
-        if one.parent_id == loan.id and one.reason == "parent_exceeded":
-            said = {k: v for k, v in loan.record.items() if k not in ("version", "issued_at")}
-            return said | {"type": "refusal", "reason": "limit_reached"}
-    return None
+def _is_at_its_limit(book: Book, loan: Loan, reservation: Reservation) -> bool:
+    """From a draw that does not fit, until work on it goes on with some of it left."""
+    draws = [one for one in book.unsealed(Reservation) if one.parent_id == loan.id]
+    if any(one.reason == "parent_exceeded" and one.ended_at == book.now for one in draws):
+        return True
+    goes_on = figures.left(reservation).cost > 0 and any(one.granted for one in draws)
+    return (loan.record or {}).get("reason") == "limit_reached" and not goes_on
 
 
-def _content(loan: Loan, reservation: Reservation, status: str) -> dict[str, Any]:
+def _content(loan: Loan, reservation: Reservation, status: str, is_at_work: bool) -> dict[str, Any]:
     """All that the peer may know."""
     envelope = loan.envelope or {}
     content = {
@@ -119,14 +143,16 @@ def _content(loan: Loan, reservation: Reservation, status: str) -> dict[str, Any
     if status == "offered":
         content["offer_expires_at"] = rfc3339(reservation.expires_at)
     if status in ("settled", "reconciled"):
-        content |= (reservation.pointers or {}) | _amounts(loan, reservation, status)
+        content |= (reservation.pointers or {}) | _amounts(loan, reservation, status, is_at_work)
     return {name: value for name, value in content.items() if value is not None}
 
 
-def _amounts(loan: Loan, reservation: Reservation, status: str) -> dict[str, Any]:
+def _amounts(loan: Loan, reservation: Reservation, status: str, is_at_work: bool) -> dict[str, Any]:
     spent = figures.spent(reservation).cost
     if status == "settled":
-        return {"amount": _usd(spent), "estimated": figures.cost_is_unknown(reservation)}
+        most = max(spent, reservation.beneath_cost + reservation.nested_cost)
+        is_unknown = figures.cost_is_unknown(reservation) or figures.includes_estimate(reservation)
+        return {"amount": _usd(most), "estimated": is_at_work or is_unknown}
     parts = loan.billed.values()
     return {
         "amount": _usd(max(0, sum(part["billed"] for part in parts))),

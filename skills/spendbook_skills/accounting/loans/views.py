@@ -41,6 +41,8 @@ def loan_fields(book: Book, id: str) -> dict[str, Any]:
     if status == "offered":
         held = to_dollars(reservation.reserved_cost or 0)
         fields["offer"] = Offer(max_amount=held, expires_at=fields["expires_at"])
+    if status == "settled":
+        fields["estimated"] |= PeerRecord.model_validate(loan.record).estimated
     if status == "reconciled":
         fields["reconciliation"] = billed_in(PeerRecord.model_validate(loan.record))
     return fields

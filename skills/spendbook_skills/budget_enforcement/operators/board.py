@@ -76,6 +76,9 @@ def _ours(caller: Caller, request: ListEnvelopesRequest, snapshot: Snapshot) -> 
             fields = envelope_fields(snapshot.book(envelope.book), envelope, with_share=True)
             if peer:
                 del fields["limits"]
+                # From the exact share and its own loans, a peer could work out our spend.
+                if share := fields["reserved_first_share"]:
+                    fields["reserved_first_share"] = round(share * 4) / 4
             views.append(EnvelopeView(**fields))
     return views
 

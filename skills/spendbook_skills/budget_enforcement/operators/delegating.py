@@ -34,13 +34,9 @@ ANSWER_SECONDS = 5
 
 
 async def delegate(call: Call, request: DelegateRequest) -> Answer:
-    us = call.ledger.notary.operator_id
-    id = loan_id(us, request.to_operator, call.request_id)
     own: dict[str, Any] = {"confidence": request.confidence, "escalate": request.escalate}
     plan = Plan(**subject_of(request), **own, cost_usd=request.max_amount)
     draft = draft_of(call, plan).but(
-        id=id,
-        loan_id=id,
         to_operator=request.to_operator,
         task_id=plan.task_id or request.root_task_id,
     )
@@ -59,7 +55,7 @@ async def delegate(call: Call, request: DelegateRequest) -> Answer:
             return None
         kept = {name: (task.result or {}).get(name) for name in ("limits", "receipt")}
         return DelegateResult.of(
-            LoanView(**loan_fields(book, id)), **{k: v for k, v in kept.items() if v}
+            LoanView(**loan_fields(book, task.record_id)), **{k: v for k, v in kept.items() if v}
         )
 
     answer = await call.write(draft.book, decide, present=present)
@@ -81,16 +77,15 @@ def _ask(
     if deadline <= book.now or expires_at > book.now + LIFETIME_MAX:
         field = "deadline" if request.deadline and deadline <= book.now else "expires_at"
         raise invalid(field, "must be in the future, and within a year")
-    if book.get(Loan, draft.id):
-        raise already_used(call.request_id)
-    asked = placed(book, call.caller, plan, draft, expires_at - book.now)
+    id, request_id = _free_ids(call, book, peer)
+    asked = placed(book, call.caller, plan, draft.but(id=id, loan_id=id), expires_at - book.now)
     loan = Loan(
         id=asked.id,
         book=book.name,
         org_id=asked.org_id,
         peer=peer,
         lent=False,
-        request=as_sent(request, book.notary.operator_id, call.request_id),
+        request=as_sent(request, book.notary.operator_id, request_id),
         task_id=call.task_id,
         task_fingerprint=request.task_fingerprint,
         created_at=book.now,
@@ -111,6 +106,14 @@ def _ask(
     )
     state = task_state(book.require(Reservation, asked.id))
     return Outcome(result, asked.org_id, asked.id, state, loan.request | {"state": result.state})
+
+
+def _free_ids(call: Call, book: Book, peer: str) -> tuple[str, str]:
+    """The loan's, and the request's at the peer, to which all our callers are one."""
+    for request_id in (call.request_id, call.task_id):
+        if book.get(Loan, id := loan_id(book.notary.operator_id, peer, request_id)) is None:
+            return id, request_id
+    raise already_used(call.request_id)
 
 
 async def _once_answered(call: Call, answer: Answer) -> Answer:

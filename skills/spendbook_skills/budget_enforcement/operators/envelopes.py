@@ -1,5 +1,6 @@
 """`publish_envelope` and `withdraw_envelope`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import case, func, select
@@ -21,9 +22,11 @@ from spendbook_skills.schemas.envelopes import (
     EnvelopeResult,
     EnvelopeTerms,
     PublishEnvelopeRequest,
+    is_recurring,
 )
 from spendbook_skills.schemas.errors import invalid, not_found
 from spendbook_skills.schemas.orgs import book_of, contains
+from spendbook_skills.schemas.periods import to_datetime, to_ms
 
 _ADDED_ON_SIGNING = {"version", "approved_by", "approved_at", "signature"}
 
@@ -50,6 +53,7 @@ async def publish_envelope(call: Call, request: PublishEnvelopeRequest) -> Answe
         record, warnings = _record(book, draft)
         envelope = book.get(Policy, draft.id)
         signed = (envelope and envelope.terms) or {}
+        warnings += [*_dropped(signed, request), *_ends_soon(request, book.now)]
         if envelope is None or record != {k: signed[k] for k in signed.keys() - _ADDED_ON_SIGNING}:
             version = envelope.version + 1 if envelope else 1
             record |= {
@@ -110,11 +114,34 @@ def _record(book: Book, draft: Policy) -> tuple[dict[str, Any], list[str]]:
         return record, [
             f"{name!r} is no account yet, so only spend that names it counts; see set_account"
         ]
-    if not contains(account.org_id, draft.org_id) and not contains(draft.org_id, account.org_id):
-        raise invalid("billing_account", "this account belongs to another org")
+    if not contains(account.org_id, draft.org_id):  # Its bills would leave the loans out.
+        raise invalid("billing_account", "this account belongs to another org; publish it there")
     if account.provider_account_id:
         record["provider_account_id"] = f"{account.provider}:{account.provider_account_id}"
     return record, []
+
+
+def _dropped(before: dict[str, Any], request: PublishEnvelopeRequest) -> Iterator[str]:
+    """An envelope is replaced whole, which surprises whoever meant to change one term."""
+    lost = ", ".join(
+        f"{name} {before[name]}"
+        for name, field in EnvelopeTerms.model_fields.items()
+        if name not in request.model_fields_set and before.get(name, field.default) != field.default
+    )
+    if lost:
+        yield f"This replaces the whole envelope, which no longer has {lost}"
+
+
+def _ends_soon(terms: EnvelopeTerms, now: int) -> Iterator[str]:
+    this_month = f"{to_datetime(now):%Y-%m}"
+    if terms.period == this_month:
+        yield f"It caps and lends only until {this_month} ends; the period 'month' recurs"
+    elif not is_recurring(terms.period) and terms.period < this_month:
+        yield f"{terms.period} is over, so it neither caps new spend nor lends"
+    if terms.expires_at and f"{to_datetime(to_ms(terms.expires_at)):%Y-%m}" <= this_month:
+        ends_at = to_ms(terms.expires_at)
+        when = "is past" if ends_at <= now else "is this month"
+        yield f"It lends nothing after {rfc3339(ends_at)}, which {when}"
 
 
 def _reserved_first_share(book: Book, cap: Standing) -> float | None:

@@ -54,14 +54,16 @@ def _work(snapshot: Snapshot, caller: Caller, loan: Loan) -> Work | None:
     is_shared = caller.role != "peer" or (loan.lent and loan.envelope["share_work"])
     if "evidence_hash" not in reservation.pointers or not (is_theirs or is_shared):
         return None
+    may_see_request = is_theirs or caller.role != "peer"
     return Work(
         operator_id=loan.request["to_operator"],
         task_fingerprint=loan.task_fingerprint or "",
         evidence_hash=reservation.pointers["evidence_hash"],
-        evidence_pointer=loan.request.get("evidence_pointer"),
+        evidence_pointer=loan.request.get("evidence_pointer") if may_see_request else None,
         completed_at=to_datetime(reservation.committed_at or 0),
         reconciled=reservation.status == "reconciled",
         reservation_id=loan.id if is_theirs else None,
+        private=None if is_shared else True,
     )
 
 
@@ -87,8 +89,14 @@ async def earlier_work(call: Call, book: str, fingerprint: str) -> tuple[Work | 
             warnings.append(f"{peer.id} did not say whether it has done this work")
         else:
             alike = (one for one in theirs if one.task_fingerprint == fingerprint)
-            found += (one.model_copy(update={"operator_id": peer.id}) for one in alike)
+            found += (_as_shared(peer, one) for one in alike if not one.private)
     return next(iter(found), None), warnings
+
+
+def _as_shared(peer: Peer, work: Work) -> Work:
+    """A peer sees one operator here. What it calls ours, and was not at home, is another org's."""
+    hidden = {"reservation_id": None, "evidence_pointer": None} if work.reservation_id else {}
+    return work.model_copy(update={"operator_id": peer.id, **hidden})
 
 
 @reads

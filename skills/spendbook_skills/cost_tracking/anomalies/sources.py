@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Row, Select, func, or_, select
+from sqlalchemy import ColumnElement, FromClause, Row, Select, func, or_, select, union_all
 
+from spendbook_skills.accounting.adjustments import IS_ADJUSTMENT
 from spendbook_skills.accounting.counting import counted_events
 from spendbook_skills.accounting.limits import NARROWING, rules_matching, rules_of
 from spendbook_skills.cost_tracking.anomalies.declarations import Use
@@ -93,10 +94,17 @@ def _sums(table: FromClause, *names: str) -> Sequence[ColumnElement[int]]:
 
 
 def _hours(scope: Scope, since: int) -> Query:
-    table = Rollup.table
+    """Less the adjustments of bills, which nobody spent in the hour that they are booked to."""
+    rollups, postings, since = Rollup.table, Posting.table, hour_of(since)
+    kept = "org_id", "agent_id", "at", "events", "errors"
+    table = union_all(
+        select(*rollups.c[kept], rollups.c.cost).where(*scope.rows(rollups, since)),
+        select(*postings.c[kept], -postings.c.cost).where(
+            *scope.rows(postings, since), IS_ADJUSTMENT
+        ),
+    ).subquery()
     keys = table.c.org_id, table.c.agent_id, _hour(table)
-    sums = _sums(table, "cost", "events", "errors")
-    return select(*keys, *sums).where(*scope.rows(table, hour_of(since))).group_by(*keys)
+    return select(*keys, *_sums(table, "cost", "events", "errors")).group_by(*keys)
 
 
 def _repeats(scope: Scope) -> Query:

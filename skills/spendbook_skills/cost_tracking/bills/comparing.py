@@ -62,7 +62,7 @@ class Slot:
     def adjusted(self) -> int:
         return sum(one.cost for one in self.records if one.is_adjustment)
 
-    def view(self) -> Bucket:
+    def view(self, *, applied: bool = False) -> Bucket:
         billed, recorded = self.billed, to_dollars(self.cost)
         billed = None if billed is None else billed.quantize(_SHOWN)
         delta = None if billed is None else billed - recorded
@@ -75,6 +75,7 @@ class Slot:
             model=self.model,
             status=status,
             closed=self.is_closed,
+            applied=applied,
             billed_usd=billed,
             recorded_usd=recorded,
             delta_usd=delta,
@@ -85,6 +86,34 @@ class Slot:
 
 def nanos(usd: Decimal) -> int:
     return round(usd.scaleb(9))
+
+
+def day_by_day(
+    charges: Iterable[tuple[Charge, Decimal]], records: Iterable[Recorded]
+) -> list[tuple[Charge, Decimal]]:
+    """A charge for several days goes to those whose recorded spend no daily charge explains."""
+    unexplained: defaultdict[int, Decimal] = defaultdict(Decimal)
+    for record in records:
+        unexplained[record.day] += to_dollars(0 if record.is_adjustment else record.cost)
+    daily = []
+    longer: defaultdict[tuple[int, int], Decimal] = defaultdict(Decimal)
+    for charge, rounding in charges:
+        if charge.until:
+            longer[day_of(charge.at or 0), charge.until] += charge.usd
+        else:
+            daily.append((charge, rounding))
+            unexplained[day_of(charge.at or 0)] -= charge.usd
+    shares: defaultdict[int, Decimal] = defaultdict(Decimal)
+    for (first, until), usd in sorted(longer.items(), key=lambda one: one[0][1] - one[0][0]):
+        gaps = {day: gap for day in range(first, until, DAY) if (gap := unexplained[day]) > 0}
+        whole = sum(gaps.values())
+        parts = {day: (usd * gap / whole).quantize(_SHOWN) for day, gap in gaps.items()}
+        rest_on = min(gaps, default=first)
+        parts[rest_on] = usd - sum(part for day, part in parts.items() if day != rest_on)
+        for day, part in parts.items():
+            shares[day] += part
+            unexplained[day] -= part
+    return daily + [(Charge(day, usd), to_dollars(1)) for day, usd in shares.items()]
 
 
 def lines_of(

@@ -16,6 +16,8 @@ class Charge(NamedTuple):
     usd: Decimal
     model: str | None = None
     request_id: str | None = None
+    until: int | None = None
+    """The end of its last day, if it is for several."""
 
 
 @dataclass

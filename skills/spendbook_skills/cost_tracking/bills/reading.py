@@ -10,6 +10,7 @@ from itertools import combinations
 from spendbook_skills.cost_tracking.bills.export import Charge, Export, Unreadable, day_of
 from spendbook_skills.cost_tracking.bills.pages import read_pages
 from spendbook_skills.cost_tracking.bills.sheets import read_sheet
+from spendbook_skills.schemas.base import counted
 from spendbook_skills.schemas.bills import ExportView, File, ReconcileRequest
 from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.fields import as_name
@@ -52,8 +53,8 @@ def read_bill(request: ReconcileRequest) -> Bill:
     priced = [(name, export) for name, export in named if export.has_money]
     _require_apart(priced)
     bill.charges = _each_request_once(export for _, export in priced)
-    if _lacks_a_page([export for _, export in priced if export.is_paged]):
-        bill.warnings.append("A page of the export is missing: has_more says that another follows")
+    if doubt := _doubt_about([export for _, export in priced if export.is_paged], request.pages):
+        bill.warnings.append(doubt)
     else:
         spans = _merged(span for _, export in priced for span in export.spans)
         bill.whole_days = {d for d in bill.days if any(a <= d and d + DAY <= b for a, b in spans)}
@@ -125,6 +126,17 @@ def _each_request_once(exports: Iterable[Export]) -> list[tuple[Charge, Decimal]
                     "files", f"request {charge.request_id} has two costs, which is ambiguous"
                 )
     return list(charges.values())
+
+
+def _doubt_about(pages: Sequence[Export], stated: int | None) -> str | None:
+    """Why some of them may be missing."""
+    if _lacks_a_page(pages):
+        return "A page of the export is missing: has_more says that another follows"
+    if stated not in (None, len(pages)):
+        return f"The export has {counted(len(pages), 'page')} here, and pages says {stated}"
+    if stated is None and any(page.splits_days and page.has_more for page in pages):
+        return "These pages cannot show whether one is missing; give pages, the number fetched"
+    return None
 
 
 def _lacks_a_page(pages: Sequence[Export]) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from spendbook_skills.accounting.accounts import claims_of
+from spendbook_skills.accounting.adjustments import IS_ADJUSTMENT
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.queries import Condition, in_org
 from spendbook_skills.ledger.tables import Account, Posting, StoredEvent
@@ -33,6 +34,11 @@ class Request(NamedTuple):
 
 
 def _of(book: Book, account: Account, since: int, until: int) -> list[Condition]:
+    """Only its org's spend: adjustments go there, and another's claim must not free its cap."""
+    return [*_claimed(book, account, since, until), in_org(_postings, account.org_id)]
+
+
+def _claimed(book: Book, account: Account, since: int, until: int) -> list[Condition]:
     in_range = _postings.c.book == book.name, _postings.c.at >= since, _postings.c.at < until
     return [*in_range, claims_of(book).account_in(_postings) == account.name]
 
@@ -42,12 +48,11 @@ def recorded(
 ) -> list[Recorded]:
     """Of the postings whose sequence is past `after`."""
     row = _postings.c
-    is_adjustment = row.event_id.is_(None) & row.reservation_id.is_(None)
     keys = (
         (row.at - row.at % DAY).label("day"),
         row.model,
         row.loan_id,
-        is_adjustment.label("billed"),
+        IS_ADJUSTMENT.label("billed"),
     )
     query = (
         select(*keys, func.sum(row.cost), func.sum(row.unpriced_events))
@@ -80,6 +85,12 @@ def requests(
                 at - at % DAY, model, loan_id, None if unpriced and not total else total
             )
     return found
+
+
+def foreign_cost(book: Book, account: Account, since: int, until: int) -> int:
+    """Spend that names the account from outside its org."""
+    where = *_claimed(book, account, since, until), ~in_org(_postings, account.org_id)
+    return int(book.connection.scalar(select(func.sum(_postings.c.cost)).where(*where)) or 0)
 
 
 def unattributed_cost(book: Book, account: Account, since: int, until: int) -> int:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice, repeat
 
-from spendbook_skills.cost_tracking.bills import cells
+from spendbook_skills.cost_tracking.bills import cells, focus
 from spendbook_skills.cost_tracking.bills.cells import Cell
 from spendbook_skills.cost_tracking.bills.export import Charge, Export, Unreadable
 from spendbook_skills.cost_tracking.bills.models import model_in_line_item
@@ -165,6 +165,8 @@ def read_sheet(text: str, request: ReconcileRequest) -> Export:
     usd = cells.amounts(money, request.decimal_mark, is_localised=sheet.separator == ";")
     times: Iterable[int | None] = starts or repeat(None)
     export.charges = list(map(Charge, times, usd, models, sheet.texts(layout.request_id)))
+    if layout.provider is None and starts:
+        focus.place(export, _focus_rows(sheet, request))
     if (
         len(sellers := set(filter(None, sheet.texts("ServiceProviderName", "ProviderName")))) > 1
         and not layout.provider
@@ -191,6 +193,19 @@ def _times(sheet: _Sheet, export: Export, request: ReconcileRequest) -> list[int
     else:
         export.span_days_of(starts)
     return starts
+
+
+def _focus_rows(sheet: _Sheet, request: ReconcileRequest) -> list[focus.Row]:
+    names = ("ChargePeriodStart", "ChargePeriodEnd", "BillingPeriodStart", "BillingPeriodEnd")
+    dates = [cell for name in names for cell in sheet.column(name) or ()]
+
+    def times(name: str) -> list[int | None]:
+        given = [cell for cell in sheet.column(name) or () if cell.text]
+        found = iter(cells.moments(given, request.date_order, dates))
+        return [next(found) if text else None for text in sheet.texts(name)]
+
+    kinds = sheet.texts("ChargeCategory"), sheet.texts("ChargeClass")
+    return list(map(focus.Row, times("ChargePeriodEnd"), times("BillingPeriodStart"), *kinds))
 
 
 def _epochs(sheet: _Sheet) -> tuple[list[Cell], list[Cell]] | None:

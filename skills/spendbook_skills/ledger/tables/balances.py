@@ -11,6 +11,7 @@ from spendbook_skills.ledger.records import (
     Record,
     Str,
     never_negative,
+    partial_index,
     stored_in,
 )
 from spendbook_skills.ledger.tables.spend import Shared
@@ -34,7 +35,13 @@ class Tallied(Record):
 TALLIES = tuple(Tallied.model_fields)
 
 
-@stored_in("postings", Index("postings_by_time", "book", "at"))
+@stored_in(
+    "postings",
+    Index("postings_by_time", "book", "at"),
+    partial_index(
+        "adjustments_by_time", "book", "at", where="event_id IS NULL AND reservation_id IS NULL"
+    ),
+)
 class Posting(Tallied, Shared, Fact):
     """A signed change in spend: an event's, a reservation's beyond its events, or a bill's."""
 

@@ -13,6 +13,8 @@ class Account(Covered):
     provider_account_id: OptionalStr = None
     rank: Int
     """Of an org's accounts with one provider, the first has the spend that names none."""
+    since: Int = 0
+    """Earlier spend that names no account stays with the account that was billed for it."""
     updated_at: Int
     updated_by: Str
 
@@ -21,6 +23,8 @@ class Account(Covered):
 class BilledDay(Covered):
     """A day on which an account's spend is what was billed, whatever is reported later."""
 
+    account_id: Str
+    ends_at: Int
     reconciliation_id: Str
 
 

@@ -35,7 +35,15 @@ class Peer(Covered):
     sealed: OptionalStr = None
     """The bearer key that it gave us, encrypted. Null once the peer is removed."""
     keys: Json
-    """Its pinned public keys."""
+    """Its pinned public keys, which alone are believed for a new record."""
+    retired_keys: Json
+    """Pinned before, and still published by the peer. The bundles that they signed stand."""
+    dropped_keys: Json
+    """Pinned before, and perhaps stolen. Good only for a record that a trusted bundle holds."""
+
+    @property
+    def all_keys(self) -> list[dict[str, str]]:
+        return [*self.keys, *self.retired_keys, *self.dropped_keys]
 
 
 @stored_in(

@@ -172,6 +172,8 @@ class Reservation(Shared, Covered):
     """How many of its events and children say what they cost."""
     unpriced_parts: Int = 0
     """How many cost something unknown."""
+    estimated_parts: Int = 0
+    """How many of its children's costs are, or include, an estimate."""
 
     @property
     def is_loan(self) -> bool:

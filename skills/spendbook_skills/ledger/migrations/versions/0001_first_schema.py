@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("provider", TEXT, nullable=False),
         sa.Column("provider_account_id", TEXT),
         sa.Column("rank", sa.BigInteger, nullable=False),
+        sa.Column("since", sa.BigInteger, nullable=False),
         sa.Column("updated_at", sa.BigInteger, nullable=False),
         sa.Column("updated_by", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -52,6 +53,8 @@ def upgrade() -> None:
         sa.Column("id", TEXT, nullable=False),
         sa.Column("book", TEXT, nullable=False),
         sa.Column("entry", sa.BigInteger, nullable=False),
+        sa.Column("account_id", TEXT, nullable=False),
+        sa.Column("ends_at", sa.BigInteger, nullable=False),
         sa.Column("reconciliation_id", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -370,6 +373,8 @@ def upgrade() -> None:
         sa.Column("url", TEXT),
         sa.Column("sealed", TEXT),
         sa.Column("keys", sa.Text),
+        sa.Column("retired_keys", sa.Text),
+        sa.Column("dropped_keys", sa.Text),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -422,6 +427,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("book", "sequence"),
     )
     op.create_index("postings_by_time", "postings", ["book", "at"])
+    op.create_index(
+        "adjustments_by_time",
+        "postings",
+        ["book", "at"],
+        sqlite_where=sa.text("event_id IS NULL AND reservation_id IS NULL"),
+        postgresql_where=sa.text("event_id IS NULL AND reservation_id IS NULL"),
+    )
     op.create_table(
         "prices",
         sa.Column("id", TEXT, nullable=False),
@@ -508,6 +520,7 @@ def upgrade() -> None:
         sa.Column("nested_compute_ms", sa.BigInteger, nullable=False),
         sa.Column("priced_parts", sa.BigInteger, nullable=False),
         sa.Column("unpriced_parts", sa.BigInteger, nullable=False),
+        sa.Column("estimated_parts", sa.BigInteger, nullable=False),
         sa.CheckConstraint(
             "state != 'held' OR (granted AND ended_at IS NULL)", name="holds_are_open"
         ),

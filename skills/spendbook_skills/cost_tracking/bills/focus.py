@@ -1,0 +1,48 @@
+"""Which days a FOCUS export covers, and on which of them each row counts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spendbook_skills.cost_tracking.bills.export import Charge, Export, day_of
+from spendbook_skills.schemas.periods import DAY, SECOND
+
+
+class Row(NamedTuple):
+    """What a row says besides its charge."""
+
+    end: int | None
+    billed_from: int | None
+    category: str | None
+    charge_class: str | None
+
+
+def place(export: Export, rows: Sequence[Row]) -> None:
+    """Only usage shows that a day's charges are here. A correction or fee may have any date."""
+    dated = list(zip(export.charges, rows, strict=True))
+    covered = [_days_of(charge, row) for charge, row in dated if _is_usage(charge, row)]
+    if not covered:
+        export.spans = []
+        export.warnings.append("It has no usage of its own billing period, so it covers no day")
+        return
+    first, until = min(days.start for days in covered), max(days.stop for days in covered)
+
+    def placed(charge: Charge, row: Row) -> Charge:
+        days = _days_of(charge, row)
+        if _is_usage(charge, row):
+            return charge._replace(until=days.stop if len(days) > 1 else None)
+        return charge._replace(at=min(max(days.start, row.billed_from or 0, first), until - DAY))
+
+    export.spans = [(first, until)]
+    export.charges = [placed(charge, row) for charge, row in dated]
+
+
+def _is_usage(charge: Charge, row: Row) -> bool:
+    is_late = _days_of(charge, row).stop <= day_of(row.billed_from or 0)
+    is_correction = (row.charge_class or "").lower() == "correction"
+    return (row.category or "usage").lower() == "usage" and not is_late and not is_correction
+
+
+def _days_of(charge: Charge, row: Row) -> range:
+    first = day_of(charge.at or 0)
+    # Some end a period on its last second.
+    return range(first, max(first + DAY, day_of((row.end or 0) + SECOND)), DAY)
