@@ -28,6 +28,10 @@ def error_response(status: int, code: str, message: str, **headers: str) -> Resp
     return JSONResponse({"error": {"code": code, "message": message}}, status, named)
 
 
+def unavailable_response(error: Unavailable) -> Response:
+    return error_response(503, "unavailable", str(error), Retry_After="1")
+
+
 def bearer_secret(headers: Headers) -> str:
     scheme, _, secret = headers.get("authorization", "").partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else ""
@@ -78,7 +82,7 @@ class RequireKey:
         try:
             scope["caller"] = await self._gate.caller_in(Headers(scope=scope))
         except Unavailable as error:
-            respond = error_response(503, "unavailable", str(error), Retry_After="1")
+            respond = unavailable_response(error)
         except Unauthenticated as error:
             code = "unauthenticated" if error.status == 401 else "forbidden"
             challenge = self._gate.challenge(error, self._resource)
