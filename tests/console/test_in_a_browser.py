@@ -160,7 +160,7 @@ def test_an_agent_resumes_when_its_request_is_approved(server, org, admin, page,
 
 @pytest.mark.parametrize(
     ("button", "outcome"),
-    [("Approve these amounts", ("held", "3.00")), ("Reject", ("denied", "8.00"))],
+    [("Approve", ("held", "3.00")), ("Reject", ("denied", "8.00"))],
 )
 def test_a_request_is_modified_or_rejected(admin, page, sign_in, button, outcome):
     admin.set_policy(name="ask", escalate_when={"cost_exceeds_usd": 5})

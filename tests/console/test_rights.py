@@ -128,7 +128,34 @@ def test_a_forged_form_changes_nothing(server, org, forgery):
     with Browser(server, admin.key) as browser:
         assert browser.submit("policy", name="p", **forgery).status_code == 403
         assert admin.list_policies()["policies"] == []
-        assert browser.submit("policy", name="p").status_code == 200
+        assert "This policy sets no limit" in browser.submit("policy", name="p").text
+
+
+def test_saving_an_envelope_that_lends_to_nobody_keeps_it_so(server, org):
+    admin = new_caller(server, "admin", org)
+    admin.publish_envelope(name="own", cap=5, allowed_peers=[])
+    with Browser(server, admin.key) as browser:
+        page = browser.get("envelope?name=own").text
+        peers = re.search(r'name="allowed_peers"[^>]*>([^<]*)', page)[1]
+        browser.submit("envelope?name=own", name="own", cap=6, allowed_peers=peers)
+    [envelope] = admin.list_envelopes(ask_peers=False)["envelopes"]
+    assert (envelope["cap"], envelope["allowed_peers"]) == ("6.00", [])
+
+
+def test_an_agents_own_escalation_is_shown_as_its_claim(server, org):
+    agent = new_caller(server, "agent", org)
+    held = agent.reserve(cost_usd=500)["reservation_id"]
+    server.caller(agent.key, "/escalation/a2a").escalate(
+        escalation_id=org,
+        agent_id="buyer",
+        trigger="cost_exceeds",
+        proposed_action={"capability": "&body", "operation": "buy"},
+        details={"kind": "approval", "amounts": {"cost_usd": "0.01"}, "reservation_id": held},
+    )
+    with Browser(server, key_for(server, "approver", org)) as browser:
+        page = browser.get(f"approval?id={org}").text
+    assert "its own words" in page
+    assert "$0.01" not in page and "Reservation" not in page
 
 
 def test_revoking_a_key_signs_its_browsers_out(server, org):

@@ -105,6 +105,7 @@ def test_every_example_that_stands_alone_answers_within_its_schema(server, org):
 def test_bad_calls_say_what_to_mend(agent):
     assert "did you mean cost_usd?" in reply(agent.reserve(cost=1), "refused")["summary"]
     assert reply(agent.budget_check(op="reserve"), "refused")["error"]["field"] == "op"
+    assert reply(agent.budget_check(cost_usd=10**6), "denied")["result"]["exceeded"]
     too_long = reply(agent.wait_for_decision(ticket="t", seconds=600), "refused")
     assert too_long["error"]["field"] == "seconds"
     with pytest.raises(MCPError, match="did you mean reserve"):

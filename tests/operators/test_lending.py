@@ -344,3 +344,18 @@ def test_publishing_again_names_the_terms_that_it_drops(admin):
 def test_an_envelope_that_is_over_or_nearly_so_says_so(admin, terms, warning):
     warnings = envelope(admin, **terms).get("warnings", [])
     assert [warning in one for one in warnings] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("op", "term"), [("set_policy", "max_cost_usd_per_period"), ("publish_envelope", "cap")]
+)
+def test_a_change_that_expects_another_version_is_refused(admin, op, term):
+    def ask(usd, version):
+        return {"name": "versioned", term: usd, "expected_version": version}
+
+    conflict = ("version_conflict", "name")
+    assert refusal(admin, op, **ask(100, 1)) == conflict
+    admin.call(op, **ask(100, 0))
+    assert refusal(admin, op, **ask(50, 0)) == conflict
+    assert admin.call(op, **ask(1, 1))["version"] == 2
+    assert refusal(admin, op, **ask(100, 1)) == conflict

@@ -77,3 +77,15 @@ def test_a_report_on_an_org_that_was_never_seen_warns(desk, admin):
         assert f"org {org_id};" in everywhere.cost_report(org_id=org_id)["warnings"][0]
     for org_id in ("acme", "acme/lab", "*"):
         assert not everywhere.cost_report(org_id=org_id).get("warnings")
+
+
+def test_pages_by_group_give_each_row_once_while_spend_arrives(admin):
+    for cost_usd, team in enumerate(["c", None, "", "a"], 1):
+        spend(admin, cost_usd, tags=None if team is None else {"team": team})
+    request, teams = {"group_by": ["day", "tag:team"], "order": "group", "limit": 1}, []
+    page = {"next_cursor": None}
+    while not teams or page["next_cursor"]:
+        page = admin.cost_report(**request, cursor=page["next_cursor"])
+        teams += [row.get("tag:team") for row in page["rows"]]
+        spend(admin, 100, tags={"team": "c"})
+    assert teams == ["", "a", "c", None]

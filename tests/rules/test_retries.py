@@ -83,3 +83,14 @@ def test_a_repeated_answer_keeps_whole_dollars_as_decimal_strings(admin):
     first, again = (admin.reserve(request_id="same", cost_usd=1) for _ in range(2))
     assert [limit["max"] for limit in again["limits"]] == ["5.00", 5]
     assert again == first
+
+
+def test_a_retry_under_another_role_of_one_subject_changes_nothing(desk):
+    agent, admin = (
+        DeskCaller(desk, Caller(role, role, "acme", shares_ids_as="subject"))
+        for role in ("agent", "admin")
+    )
+    request = {"request_id": "once", "events": [event(1, span_id=None)]}
+    agent.emit(**request)
+    assert refusal(admin, "emit", **request) == ("idempotency_conflict", "request_id")
+    assert cost(admin) == "1.00"

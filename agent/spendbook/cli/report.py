@@ -52,8 +52,11 @@ def report(
     request |= options.given(since=moment(since, time_zone), until=moment(until, time_zone))
     request |= {"group_by": groups, "tags": _tags(tag or []), "time_zone": time_zone}
     with connected(url, key, data) as connection:
-        pages = list(connection.pages("cost_report", request | {"limit": PAGE_MAX}))
+        pages = list(
+            connection.pages("cost_report", request | {"limit": PAGE_MAX, "order": "group"})
+        )
     rows, total = [row for page in pages for row in page["rows"]], pages[-1]["total"]
+    rows.sort(key=lambda row: Decimal(row["cost_usd"]), reverse=True)
     if as_json:
         print_json({"rows": rows, "total": total})
     elif as_csv:

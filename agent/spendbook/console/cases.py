@@ -1,13 +1,13 @@
 """Escalations in one shape, whichever agent puts them to people."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from spendbook.console.visits import Visit
+from spendbook_skills.ledger.journal import SYSTEM
 from spendbook_skills.schemas.escalations import EscalateRequest
 from spendbook_skills.schemas.orgs import EVERY
 from spendbook_skills.schemas.policies import LimitView
@@ -36,6 +36,12 @@ class Case(BaseModel):
     responded_at: datetime | None = None
     reason: str | None = None
     modified_input: dict[str, Any] | None = None
+    opened_by: str = SYSTEM
+
+    @property
+    def is_the_ledgers(self) -> bool:
+        """Any agent may escalate by itself, and all that it then says is its own claim."""
+        return self.opened_by == SYSTEM
 
     @property
     def summary(self) -> str:
@@ -59,9 +65,7 @@ class Case(BaseModel):
 
     @property
     def details(self) -> Details:
-        with suppress(ValidationError):  # Any agent may escalate, with details of any shape.
-            return Details.model_validate(self.request.details or {})
-        return Details()
+        return Details.model_validate(self.request.details) if self.is_the_ledgers else Details()
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def _require_own_page(console: Console, request: Request) -> None:
 
 async def sign_in(console: Console, request: Request) -> Response:
     if request.method != "POST":
-        return console.render("sign_in")
+        return console.render("sign_in", replaces=console.cookie_name in request.cookies)
     _require_own_page(console, request)
     ledger, form = console.site.ledger, await request.form(max_files=0)
     key: str | None = str(form.get("key", "")).strip()

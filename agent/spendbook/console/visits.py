@@ -23,6 +23,9 @@ from spendbook_skills.schemas.base import PAGE_MAX
 from spendbook_skills.schemas.errors import Refusal
 from spendbook_skills.schemas.orgs import EVERY
 
+_NONE = "(none)"
+"""An empty list, which allows nothing, where an empty field allows anything."""
+
 
 @dataclass(frozen=True)
 class Console:
@@ -122,7 +125,7 @@ class Visit:
         """The form's fields that hold one item on each line."""
         texts = {name: self.entered(name).get(name, "").splitlines() for name in names}
         lists = {name: list(filter(None, map(str.strip, text))) for name, text in texts.items()}
-        return {name: items for name, items in lists.items() if items}
+        return {name: [] if one == [_NONE] else one for name, one in lists.items() if one}
 
     def shown(self, name: str, values: Mapping[str, object]) -> str:
         """What a form's field holds: what was entered, if that was refused."""
@@ -130,7 +133,7 @@ class Visit:
             return self.entered(name).get(name, "")
         value = values.get(name)
         if isinstance(value, list):
-            return "\n".join(value)
+            return "\n".join(value) or _NONE
         return "" if value is None or value is False else plain(value)
 
     def url(self, page: str = "", /, **query: object) -> str:

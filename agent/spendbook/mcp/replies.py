@@ -100,6 +100,8 @@ def _outcome(operation: Operation, answer: Answer) -> Outcome:
     outcome = _OUTCOMES[answer.task.state] if answer.task else "done"
     if outcome != "done":
         return outcome
+    if answer.data.get("recommended_action") == "escalate":
+        return "denied"
     # A request for budget stays completed after its hold is gone, and a repeat must not look held.
     if operation.cancel or operation.continues:
         return _BY_HOLD.get(answer.data.get("state", ""), "ended")

@@ -38,10 +38,11 @@ def caller_from(claims: Mapping[str, Any], settings: Settings, expires_at: float
     if "cnf" in claims:
         raise BadToken("it is bound to a client's key (cnf), and only bearer tokens are taken")
     grant = _grant(claims, settings)
-    rights = (grant.role, grant.org_id, grant.agent_id, grant.operator_id)
-    # An id owns tasks and request ids, which a token with other rights must not reach.
-    mark = derived_id(settings.oauth_issuer, subject, *rights)[:16]
-    return Caller(f"{_ID_PREFIX}{subject[:_SUBJECT_SHOWN_MAX]}#{mark}", *rights, expires_at)
+    bindings = grant.org_id, grant.agent_id, grant.operator_id
+    id_space = derived_id(settings.oauth_issuer, subject, *bindings)
+    # An id owns tasks, which a token with another role must not reach.
+    id = f"{_ID_PREFIX}{subject[:_SUBJECT_SHOWN_MAX]}#{derived_id(id_space, grant.role)[:16]}"
+    return Caller(id, grant.role, *bindings, expires_at, id_space)
 
 
 def party_behind(caller_id: object) -> object:

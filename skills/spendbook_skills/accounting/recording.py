@@ -59,7 +59,7 @@ def record_events(
     intake = Intake()
     drafts: dict[int, StoredEvent] = {}
     for index, event in events:
-        span_id = event.span_id or derived_id(caller.id, request_id, index)
+        span_id = event.span_id or derived_id(caller.id_space, request_id, index)
         try:
             drafts[index] = _draft(book, caller, event, span_id)
         except Refusal as refusal:

@@ -14,6 +14,7 @@ from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
 from spendbook_skills.ledger.tables import Account, Counter, Policy
+from spendbook_skills.schemas.errors import Refusal
 
 FACTS_COUNTED_ON_THE_WRITER = 4000
 
@@ -36,6 +37,15 @@ async def count_ahead(ledger: Ledger, change: Policy | Account) -> History | Non
 
     series = await ledger.read(long_uncounted)
     return await ledger.read_apart(_history, change.book, series) if series else None
+
+
+def require_version(stored: Policy | None, expected: int | None) -> None:
+    present = stored.version if stored and stored.terms is not None else 0
+    if expected not in (None, present):
+        cause = "one with this name exists already" if not expected else "it has been deleted"
+        if expected and present:
+            cause = f"someone has changed it since version {expected}; open it again"
+        raise Refusal("version_conflict", f"name: {cause}", "name")
 
 
 def change_terms(book: Book, change: Policy | Account, history: History | None = None) -> None:

@@ -11,7 +11,7 @@ from spendbook_skills.accounting.admission import Standing, standing_of
 from spendbook_skills.accounting.forecast import view_with_forecast
 from spendbook_skills.accounting.limits import LIMIT_UNITS, NARROWING, Limit, Rule
 from spendbook_skills.accounting.series import CounterKey
-from spendbook_skills.accounting.terms import change_terms, count_ahead
+from spendbook_skills.accounting.terms import change_terms, count_ahead, require_version
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.dispatch.reading import reads
 from spendbook_skills.ledger.book import Book, load
@@ -66,6 +66,7 @@ async def set_policy(call: Call, request: SetPolicyRequest) -> Answer:
 
     def decide(book: Book) -> Outcome:
         policy = book.get(Policy, draft.id)
+        require_version(policy, request.expected_version)
         dropped = _dropped(policy.terms, terms) if policy and policy.terms else []
         if policy is None or policy.terms != terms:
             carried = {"version": policy.version + 1, "top_ups": policy.top_ups} if policy else {}

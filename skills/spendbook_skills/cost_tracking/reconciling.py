@@ -108,7 +108,7 @@ def _study(snapshot: Snapshot, account: Account, request: ReconcileRequest) -> _
     if not bill.exports:
         bill.warnings.append("There is no export, and no rate is assumed")
     bill.warnings += (
-        f"The export is {name}'s, and the account is not"
+        f"This export is from {name}, and the account is with another provider"
         for name in bill.providers - {account.provider}
     )
     if loose := recorded.unattributed_cost(book, account, since, until):

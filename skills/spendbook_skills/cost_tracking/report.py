@@ -3,14 +3,18 @@
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     ColumnElement,
     Connection,
     FromClause,
     Select,
     Subquery,
+    Text,
+    cast,
     func,
     or_,
     select,
+    type_coerce,
     union_all,
 )
 
@@ -27,6 +31,7 @@ from spendbook_skills.ledger.queries import (
     in_org,
     in_range,
     matching,
+    page,
     read_cursor,
     write_cursor,
 )
@@ -52,7 +57,6 @@ _ROLLED_UP = {"org_id", "agent_id", *TIME_GROUPS}
 @reads
 def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) -> CostReportResult:
     connection = snapshot.connection
-    [offset] = read_cursor(request.cursor, [int]) if request.cursor else [0]
     if caller.org(request.org_id) == EVERY:
         _require_summable(connection)
     groups = list(dict.fromkeys(request.group_by))
@@ -63,19 +67,31 @@ def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) 
     summed = (func.sum(keyed.c[name]).label(name) for name in TALLIES)
     grouped = select(*by, *summed).group_by(*by).subquery()
     sums = [grouped.c[name] for name in TALLIES]
-    found = connection.execute(
-        select(grouped, *(func.sum(one).over() for one in sums))
+    places = [_place(group, grouped.c[key.name]) for group, key in zip(groups, keys, strict=True)]
+    every = (
+        select(
+            *(place.label(f"place_{position}") for position, place in enumerate(places)),
+            grouped,
+            *(func.sum(one).over().label(f"all_{one.name}") for one in sums),
+        )
         # Spend that was taken back leaves no row. Before SQLite 3.39, HAVING needs a GROUP BY.
         .where(or_(*(one != 0 for one in sums)))
-        .order_by(sums[0].desc(), *(grouped.c[key.name].nulls_last() for key in keys))
-        .offset(offset)
-        .limit(request.limit + 1)
-    ).all()
-    if offset and not found:
+        .subquery()
+    )
+    order = list(every.c)[: len(groups)]
+    if groups and request.order == "group":
+        found, cursor = page(
+            lambda query: list(connection.execute(query)), select(every), order, request
+        )
+    else:
+        found, cursor = _page_at_offset(
+            connection, select(every).order_by(every.c.cost.desc(), *order), request
+        )
+    if request.cursor and not found:
         raise invalid("cursor", "the report has no rows that far; start again without a cursor")
 
     rows = []
-    for row in found[: request.limit]:
+    for row in (row[len(groups) :] for row in found):
         named: dict[str, Any] = {
             group: label(group, value, request.time_zone) if group in TIME_GROUPS else value
             for group, value in zip(groups, row, strict=False)
@@ -84,9 +100,25 @@ def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) 
     return CostReportResult(
         rows=rows,
         total=Totals(**totals_fields(found[0][-len(TALLIES) :] if found else [0] * len(TALLIES))),
-        next_cursor=write_cursor([offset + request.limit]) if len(found) > request.limit else None,
+        next_cursor=cursor,
         warnings=[] if found else _doubts(snapshot, caller.org(request.org_id)),
     )
+
+
+def _place(group: str, key: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Sorts as the key does, with null last, and is never null, so that a cursor can hold it."""
+    if group in TIME_GROUPS:
+        return cast(key, BigInteger)
+    return func.coalesce("+" + type_coerce(key, Text), "-", type_=Text)
+
+
+def _page_at_offset(
+    connection: Connection, query: Select[Any], request: CostReportRequest
+) -> tuple[list[Any], str | None]:
+    [offset] = read_cursor(request.cursor, [int]) if request.cursor else [0]
+    found = list(connection.execute(query.offset(offset).limit(request.limit + 1)))
+    is_last = len(found) <= request.limit
+    return found[: request.limit], None if is_last else write_cursor([offset + request.limit])
 
 
 def _doubts(snapshot: Snapshot, org_id: str) -> list[str]:

@@ -69,7 +69,7 @@ class Call:
 
     @cached_property
     def task_id(self) -> str:
-        return derived_id(self.service.name, self.caller.id, self.request_id)
+        return derived_id(self.service.name, self.caller.id_space, self.request_id)
 
     async def read(self, look: Callable[[Snapshot], Result]) -> Answer:
         result = await self.ledger.read(look)
@@ -173,6 +173,8 @@ class Call:
     def _repeat(self, book: Book, earlier: Task, present: Present | None) -> Answer:
         if earlier.fingerprint != self.fingerprint:
             raise already_used(self.request_id)
+        if earlier.owner != self.caller.id:
+            raise already_used(self.request_id, "under another role")
         self.repeated = True
         if present and (result := present(book, earlier)):
             return Answer(result.as_data(), result.summary(), earlier)
@@ -186,6 +188,6 @@ def receipt_for(entry: Entry) -> Receipt:
     return Receipt(book=entry.book, sequence=entry.sequence, hash=entry.hash)
 
 
-def already_used(request_id: str) -> Refusal:
-    cause = f"{request_id!r} was already used for a different request"
+def already_used(request_id: str, how: str = "for a different request") -> Refusal:
+    cause = f"{request_id!r} was already used {how}"
     return Refusal("idempotency_conflict", f"request_id: {cause}", "request_id")

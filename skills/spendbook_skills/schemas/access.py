@@ -23,6 +23,12 @@ class Caller:
     operator_id: str | None = None
     expires_at: float = math.inf
     """When a token stops being accepted, in seconds since 1970."""
+    shares_ids_as: str | None = None
+    """One subject's tokens share request ids whatever their roles, so no retry runs twice."""
+
+    @property
+    def id_space(self) -> str:
+        return self.shares_ids_as or self.id
 
     @property
     def spans_all(self) -> bool:

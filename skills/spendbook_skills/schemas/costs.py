@@ -1,6 +1,6 @@
 """Requests and results for cost reports and corrections."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -57,6 +57,8 @@ class CostReportRequest(SubjectFilter, Ranged, Paged):
     """Only spend that has all these tags. A `tag:NAME` field means the same."""
     time_zone: TimeZone = "UTC"
     """The IANA zone of `hour`, `day` and `month`."""
+    order: Literal["cost", "group"] = "cost"
+    """By `cost`, a row can move between pages while spend arrives. By `group`, each comes once."""
 
     @model_validator(mode="before")
     @classmethod
@@ -91,7 +93,7 @@ class ReportRow(Totals):
 
 class CostReportResult(Page):
     rows: list[ReportRow]
-    """Dearest first."""
+    """Dearest first, unless `order` is `group`."""
     total: Totals
     """Over all pages."""
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import AfterValidator
 
 from spendbook_skills.schemas.base import Input, Output, Page, Paged, Recorded, Request, counted
-from spendbook_skills.schemas.fields import Name, Text
+from spendbook_skills.schemas.fields import Count, Name, Text
 from spendbook_skills.schemas.money import Currency, Dollars, Usd, format_usd
 from spendbook_skills.schemas.orgs import OrgFilter, OrgId
 from spendbook_skills.schemas.periods import MONTH, Moment, Month, Period
@@ -60,7 +60,8 @@ class EnvelopeName(Request):
 
 
 class PublishEnvelopeRequest(EnvelopeTerms, EnvelopeName):
-    pass
+    expected_version: Count | None = None
+    """Refuse with `version_conflict` unless it is at this version now; 0 if there must be none."""
 
 
 class ListEnvelopesRequest(Paged):

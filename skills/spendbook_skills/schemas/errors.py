@@ -2,7 +2,14 @@
 
 from typing import Literal
 
-ErrorCode = Literal["invalid", "forbidden", "not_found", "idempotency_conflict", "event_conflict"]
+ErrorCode = Literal[
+    "invalid",
+    "forbidden",
+    "not_found",
+    "idempotency_conflict",
+    "event_conflict",
+    "version_conflict",
+]
 
 
 class Refusal(Exception):

@@ -73,7 +73,8 @@ class PolicyName(Request):
 
 
 class SetPolicyRequest(PolicyTerms, PolicyName):
-    pass
+    expected_version: Count | None = None
+    """Refuse with `version_conflict` unless it is at this version now; 0 if there must be none."""
 
 
 class ListPoliciesRequest(Paged):

@@ -1,6 +1,5 @@
 """What waits for a person, and their answer."""
 
-from contextlib import suppress
 from typing import Any
 
 from starlette.responses import Response
@@ -12,7 +11,7 @@ from spendbook.console.pages.budgets import most_pressing
 from spendbook.console.pages.keys import key_labels
 from spendbook.console.visits import Visit
 from spendbook_skills.ledger.amounts import UNIT_NAMES
-from spendbook_skills.schemas.errors import Refusal, not_found
+from spendbook_skills.schemas.errors import not_found
 from spendbook_skills.schemas.orgs import EVERY, contains
 from spendbook_skills.schemas.policies import LimitView
 
@@ -32,11 +31,8 @@ async def show(visit: Visit) -> View:
         raise not_found("escalation_id", "this key sees no such escalation")
     [case] = found.items
     reservation = None
-    if case.reservation_id:
-        with suppress(Refusal):  # An agent that escalates by itself may name any id.
-            reservation = await visit.ledger.ask(
-                "get_reservation", reservation_id=case.reservation_id
-            )
+    if case.is_the_ledgers and case.reservation_id:
+        reservation = await visit.ledger.ask("get_reservation", reservation_id=case.reservation_id)
     return view(
         "approval",
         case=case,
@@ -61,8 +57,8 @@ async def submit(visit: Visit) -> Response:
         **visit.entered("decision", "reason"),
         "escalation_id": visit.asked("id"),
     }
-    if fields.get("decision") == "modify":
-        amounts = visit.entered(*UNIT_NAMES)
-        fields["modified_input"] = {unit: amounts[unit] for unit in UNIT_NAMES if unit in amounts}
+    amounts = {unit: value for unit in UNIT_NAMES if (value := visit.form.get(unit))}
+    if amounts and fields.get("decision") == "approve":
+        fields |= {"decision": "modify", "modified_input": amounts}
     answer = await visit.escalation.call("respond", **fields)
     return visit.done(answer, "approval", id=visit.asked("id"))

@@ -11,10 +11,16 @@ from spendbook.console.pages.keys import key_labels
 from spendbook.console.visits import Visit
 from spendbook_skills.schemas.access import EntryView
 from spendbook_skills.schemas.base import PAGE_MAX
-from spendbook_skills.schemas.errors import invalid, not_found
+from spendbook_skills.schemas.errors import not_found
 from spendbook_skills.schemas.escalations import AutonomyLevel
 from spendbook_skills.schemas.periods import Period
-from spendbook_skills.schemas.policies import EscalateWhen, LimitView, PolicyTerms, PolicyView
+from spendbook_skills.schemas.policies import (
+    EscalateWhen,
+    LimitView,
+    PolicyTerms,
+    PolicyView,
+    SetPolicyRequest,
+)
 
 _LISTS = ("require_approval_for", "declared_capabilities")
 _CHANGES_READ = 200
@@ -83,17 +89,13 @@ async def submit(visit: Visit) -> Response:
     named = visit.entered("name", "org_id")
     if "delete" in visit.form:
         return visit.done(await visit.ledger.call("delete_policy", **named), "budgets")
-    org_id, name = named.get("org_id", visit.caller.home), named.get("name")
-    # Setting a policy replaces it, which nobody expects of a form for a new one.
-    if name and not visit.asked("name") and await _policy(visit, org_id, name):
-        raise invalid("name", f"{org_id} has a policy {name!r} already; edit that one")
-    terms: dict[str, Any] = visit.entered(*PolicyTerms.model_fields) | visit.lines(*_LISTS)
+    terms: dict[str, Any] = visit.entered(*SetPolicyRequest.model_fields) | visit.lines(*_LISTS)
     conditions = {
         name: value
         for name in EscalateWhen.model_fields
         if (value := visit.form.get(f"escalate_when.{name}"))
     }
-    fields = terms | named | {"escalate_when": conditions or None}
+    fields = terms | {"escalate_when": conditions or None}
     return visit.done(await visit.ledger.call("set_policy", **fields), "budgets")
 
 

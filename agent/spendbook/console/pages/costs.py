@@ -70,7 +70,11 @@ def _event_filters(selection: Selection) -> dict[str, Any]:
 
 async def download(visit: Visit) -> Response:
     selection, groups = Selection.of(visit), _groups(visit)
-    fields = selection.fields | {"group_by": groups, "time_zone": selection.time_zone}
+    fields = selection.fields | {
+        "group_by": groups,
+        "time_zone": selection.time_zone,
+        "order": "group",
+    }
     pages = (page["rows"] async for page in visit.ledger.pages("cost_report", **fields))
     return await _sheet("costs", selection, groups, list(Totals.model_fields), pages)
 

@@ -9,6 +9,7 @@ from spendbook.console.visits import Visit
 from spendbook_skills.ledger.keys import hash_of, new_secret
 from spendbook_skills.schemas.access import Role
 from spendbook_skills.schemas.base import PAGE_MAX
+from spendbook_skills.schemas.errors import Refusal
 from spendbook_skills.schemas.keys import Grant
 
 
@@ -22,7 +23,12 @@ async def submit(visit: Visit) -> View | Response:
         return visit.done(await visit.ledger.call("revoke_key", **visit.entered("key_id")), "keys")
     secret = new_secret()
     grant = visit.entered(*Grant.model_fields)
-    await visit.ledger.call("create_key", **grant, key_sha256=hash_of(secret))
+    try:
+        await visit.ledger.call("create_key", **grant, key_sha256=hash_of(secret))
+    except Refusal as refusal:
+        if refusal.code == "idempotency_conflict":  # The page was loaded again.
+            refusal.message = "That key was made, and cannot be shown again."
+        raise
     return await show(visit, secret)  # Not a redirect, as the secret is kept nowhere.
 
 

@@ -8,8 +8,8 @@ from spendbook.console.frame import View, view
 from spendbook.console.pages.keys import key_labels
 from spendbook.console.visits import Visit
 from spendbook_skills.schemas.base import PAGE_MAX
-from spendbook_skills.schemas.envelopes import EnvelopeTerms, EnvelopeView
-from spendbook_skills.schemas.errors import invalid, not_found
+from spendbook_skills.schemas.envelopes import EnvelopeView, PublishEnvelopeRequest
+from spendbook_skills.schemas.errors import not_found
 
 _LISTS = ("allowed_peers", "root_task_ids", "task_classes", "authority_scopes")
 
@@ -47,11 +47,10 @@ async def submit_envelope(visit: Visit) -> Response:
     named = visit.entered("name", "org_id")
     if "delete" in visit.form:
         return visit.done(await visit.ledger.call("withdraw_envelope", **named), "operators")
-    org_id, name = named.get("org_id", visit.caller.home), named.get("name")
-    if name and not visit.asked("name") and await _envelope(visit, org_id, name):
-        raise invalid("name", f"{org_id} has an envelope {name!r} already; edit that one")
-    terms: dict[str, Any] = visit.entered(*EnvelopeTerms.model_fields) | visit.lines(*_LISTS)
-    fields = terms | named | {"share_work": "share_work" in visit.form}
+    terms: dict[str, Any] = visit.entered(*PublishEnvelopeRequest.model_fields) | visit.lines(
+        *_LISTS
+    )
+    fields = terms | {"share_work": "share_work" in visit.form}
     return visit.done(await visit.ledger.call("publish_envelope", **fields), "operators")
 
 

@@ -5,7 +5,8 @@ function signInFromLink() {
   if (form && location.hash.startsWith("#sb.link.")) {
     form.elements.key.value = location.hash.slice(1);
     history.replaceState(null, "", location.pathname + location.search);
-    form.submit();
+    // Someone else's link must not move a person into another org unasked.
+    if (!document.getElementById("replaces")) form.submit();
   }
 }
 
@@ -29,18 +30,33 @@ function letTablesFold() {
   }
 }
 
+// A chart is one stop for Tab, and the arrow keys move within it.
+function walkChartsWithArrows() {
+  for (const chart of document.querySelectorAll(".columns")) {
+    for (const column of chart.children) column.tabIndex = column.nextElementSibling ? -1 : 0;
+    chart.addEventListener("keydown", ({ key, target }) => {
+      if (key === "ArrowLeft") target.previousElementSibling?.focus();
+      if (key === "ArrowRight") target.nextElementSibling?.focus();
+    });
+  }
+}
+
 signInFromLink();
 forgetOutcome();
+walkChartsWithArrows();
 letTablesFold();
 addEventListener("hashchange", signInFromLink);
 
+let sentAt = -Infinity;
 addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  // A second click would drop the first one's answer, which may be a key's only showing.
+  const isRepeat = event.target.method === "post" && event.timeStamp < sentAt + 3000;
+  if (isRepeat || (question && !confirm(question))) event.preventDefault();
+  else sentAt = event.timeStamp;
 });
 
 addEventListener("change", ({ target }) => {
-  if ("submits" in target.dataset) target.form.submit();
   if (target.dataset.bytesMax) {
     const bytes = [...target.files].reduce((sum, file) => sum + file.size, 0);
     const fits = bytes <= Number(target.dataset.bytesMax);

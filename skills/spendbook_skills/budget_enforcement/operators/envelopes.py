@@ -11,7 +11,7 @@ from spendbook_skills.accounting.forecast import counted_by
 from spendbook_skills.accounting.limits import Rule
 from spendbook_skills.accounting.loans.statements import rfc3339
 from spendbook_skills.accounting.series import CounterKey
-from spendbook_skills.accounting.terms import change_terms, count_ahead
+from spendbook_skills.accounting.terms import change_terms, count_ahead, require_version
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
@@ -52,6 +52,7 @@ async def publish_envelope(call: Call, request: PublishEnvelopeRequest) -> Answe
     def decide(book: Book) -> Outcome:
         record, warnings = _record(book, draft)
         envelope = book.get(Policy, draft.id)
+        require_version(envelope, request.expected_version)
         signed = (envelope and envelope.terms) or {}
         warnings += [*_dropped(signed, request), *_ends_soon(request, book.now)]
         if envelope is None or record != {k: signed[k] for k in signed.keys() - _ADDED_ON_SIGNING}:
