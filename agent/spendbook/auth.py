@@ -1,12 +1,15 @@
 """Who is calling: the holder of a bearer key, or of an OAuth token."""
 
+from collections.abc import Awaitable
+
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from spendbook.oauth.claims import BadToken, NoRole
 from spendbook.oauth.tokens import Tokens
 from spendbook.settings import Settings
+from spendbook.throttle import Throttle, TooBusy
 from spendbook_skills.ledger.keys import Keyring
 from spendbook_skills.ledger.ledger import Ledger
 from spendbook_skills.schemas.access import Caller
@@ -42,6 +45,7 @@ class Gate:
 
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self.keyring = Keyring(ledger)
+        self.throttle = Throttle(settings.rate_limit)
         self.tokens = Tokens(settings, settings.oauth_issuer) if settings.oauth_issuer else None
         self._metadata_url = settings.base_url + RESOURCE_METADATA_PATH
 
@@ -78,13 +82,27 @@ class RequireKey:
         self._resource = resource
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        respond: ASGIApp = self._app
+        headers = Headers(scope=scope)
         try:
-            scope["caller"] = await self._gate.caller_in(Headers(scope=scope))
-        except Unavailable as error:
-            respond = unavailable_response(error)
-        except Unauthenticated as error:
-            code = "unauthenticated" if error.status == 401 else "forbidden"
-            challenge = self._gate.challenge(error, self._resource)
-            respond = error_response(error.status, code, str(error), WWW_Authenticate=challenge)
-        await respond(scope, receive, send)
+            scope["caller"] = caller = await self._gate.caller_in(headers)
+            leave = await self._gate.throttle.admit(caller, headers)
+        except (Unauthenticated, Unavailable, TooBusy) as error:
+            return await self._refusal(error)(scope, receive, send)
+
+        def leave_and_send(message: Message) -> Awaitable[None]:
+            leave()  # A stream stays open for long, and waits for nothing of ours.
+            return send(message)
+
+        try:
+            return await self._app(scope, receive, leave_and_send)
+        finally:
+            leave()
+
+    def _refusal(self, error: Unauthenticated | Unavailable | TooBusy) -> Response:
+        if isinstance(error, Unavailable):
+            return unavailable_response(error)
+        if isinstance(error, TooBusy):
+            return error_response(429, "too_busy", str(error), Retry_After=error.retry_after)
+        code = "unauthenticated" if error.status == 401 else "forbidden"
+        challenge = self._gate.challenge(error, self._resource)
+        return error_response(error.status, code, str(error), WWW_Authenticate=challenge)

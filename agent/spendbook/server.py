@@ -45,13 +45,18 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
-            gc.freeze()  # A full collection then skips the modules, and pauses for far less.
+            settle_in()
             self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         logger.info("Stopping", extra={"requests_in_flight": len(self.server_state.tasks)})
         self._last_resort.start()
         await super().shutdown(sockets)
+
+
+def settle_in() -> None:
+    gc.freeze()  # A full collection then skips the modules, and pauses for far less.
+    gc.set_threshold(50_000)  # Above what a batch allocates, which is freed without a collection.
 
 
 def _give_up() -> None:

@@ -85,6 +85,7 @@ class Settings(BaseSettings):
     oauth_operator_claim: Name = "operator_id"
     oauth_scope_claim: Name = "scope"
     oauth_scope_prefix: Annotated[str, Field(pattern=r"^[!#-\[\]-~]+$")] = "spendbook:"
+    rate_limit: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     anomaly_scan_minutes: Annotated[float, Field(ge=0, le=24 * 60)] = 15
     task_retention_days: Annotated[float, Field(gt=0, le=36500)] = 7
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -9,7 +9,7 @@ from spendbook.settings import Settings
 from spendbook_skills.ledger import migrations
 from spendbook_skills.ledger.database import Database, DatabaseRefused
 from spendbook_skills.ledger.migrations import REVISIONS, VERSION_TABLE, migrate
-from spendbook_skills.ledger.tables import Head
+from spendbook_skills.ledger.records import METADATA
 from tests.support.servers import spendbook
 
 
@@ -49,9 +49,9 @@ def test_migrations_reach_exactly_the_declared_schema(database):
     migrate(database)
     with database.writing() as connection:
         migrated = schema_of(connection)
-        Head.metadata.drop_all(connection)
+        METADATA.drop_all(connection)
         assert schema_of(connection) == {}
-        Head.metadata.create_all(connection)
+        METADATA.create_all(connection)
         assert "journal" in migrated
         assert migrated == schema_of(connection)
 

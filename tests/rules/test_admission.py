@@ -1,5 +1,6 @@
 import pytest
 
+from spendbook_skills.accounting import upkeep
 from tests.rules.shorthand import asking, balance, cap, hold, pick, refusal, spend, total
 
 
@@ -122,3 +123,14 @@ def test_a_hold_that_no_limit_covers_says_so(admin):
     cap(admin, 10, org_id="acme/lab")
     assert "No limit applies" in admin.reserve(cost_usd=99, org_id="acme/lba")["warnings"][0]
     assert not admin.reserve(cost_usd=1, org_id="acme/lab").get("warnings")
+
+
+def test_a_backlog_of_expiries_is_recorded_in_steps_before_the_next_decision(
+    desk, admin, monkeypatch
+):
+    monkeypatch.setattr(upkeep, "EXPIRIES_AT_ONCE", 2)
+    cap(admin, 5)
+    admin.together([{"op": "reserve", "cost_usd": 1}] * 5)
+    desk.clock.advance(301)
+    assert admin.reserve(cost_usd=5)["state"] == "held"
+    assert len(admin.journal(operation="expire")["entries"]) == 5

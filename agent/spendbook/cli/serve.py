@@ -92,6 +92,9 @@ def serve(
         float | None,
         setting("task-retention-days", "How long tasks keep their results. Default: 7", "DAYS"),
     ] = None,
+    rate_limit: Annotated[
+        float | None, setting("rate-limit", "Requests a second for each key. Default: any", "N")
+    ] = None,
     log_level: Annotated[
         str | None, setting("log-level", "debug, info, warning or error. Default: info", "LEVEL")
     ] = None,
@@ -118,6 +121,7 @@ def serve(
         oauth_org=oauth_org,
         anomaly_scan_minutes=anomaly_scan_minutes,
         task_retention_days=task_retention_days,
+        rate_limit=rate_limit,
         log_level=log_level,
         log_format=log_format,
         data=data,

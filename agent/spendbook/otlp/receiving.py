@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections import Counter
+from contextlib import ExitStack
 from typing import Any
 
 from google.protobuf.message import Message
@@ -17,6 +18,7 @@ from spendbook.otlp.attributes import Attributes
 from spendbook.otlp.bodies import JSON, PROTOBUF, Unacceptable, read_export, written
 from spendbook.otlp.conventions import FORWARDED_BY, event_of
 from spendbook.parts import Part, Site
+from spendbook.throttle import TooBusy
 from spendbook_skills.dispatch.service import Service
 from spendbook_skills.ledger.journal import ledger_id
 from spendbook_skills.schemas.access import Caller
@@ -48,7 +50,13 @@ class _Receiver:
         answer: Message
         headers = None
         try:
-            status, answer = 200, _response(await self._receive(request, media_type))
+            caller = await self._site.gate.caller_in(request.headers)
+            with ExitStack() as admitted:
+                admitted.callback(await self._site.gate.throttle.admit(caller, request.headers))
+                status, answer = 200, _response(await self._receive(request, media_type, caller))
+        except TooBusy as error:
+            status, answer = 429, Status(message=str(error))
+            headers = {"Retry-After": error.retry_after}
         except Unacceptable as error:
             status, answer = error.status, Status(message=str(error))
         except Unauthenticated as error:
@@ -61,8 +69,7 @@ class _Receiver:
             written(answer, answer_type), status, _HEADERS.get(status, headers), answer_type
         )
 
-    async def _receive(self, request: Request, media_type: str) -> Rejections:
-        caller = await self._site.gate.caller_in(request.headers)
+    async def _receive(self, request: Request, media_type: str, caller: Caller) -> Rejections:
         if self._service.operations["emit"] not in self._service.allowed(caller):
             raise Unacceptable(403, f"a key with the role {caller.role} may not send telemetry")
         if self._own_mark is None:

@@ -41,6 +41,13 @@ def _check_convertible(value: Any, field: str = "body", depth: int = 0) -> None:
         raise InvalidParamsError(f"{field[:64]}: must be a finite number")
 
 
+class ReadRequest(Request):
+    """One that has passed `RequireReadableBody`."""
+
+    async def json(self) -> Any:
+        return self.scope["document"] or await super().json()
+
+
 class RequireReadableBody:
     def __init__(self, app: ASGIApp, refuse: Refuse) -> None:
         self._app = app
@@ -51,7 +58,7 @@ class RequireReadableBody:
         try:
             # Read here, a body past the size limit gets 413; the SDK would hide that error.
             body = (await request.body()).removeprefix(codecs.BOM_UTF8)
-            document = from_json(body) if body else None
+            document = scope["document"] = from_json(body) if body else None
             # A 1.0 request reaches our own validation intact; 0.3 has to be converted first.
             if not request.headers.get("a2a-version", "").startswith("1"):
                 _check_convertible(document)

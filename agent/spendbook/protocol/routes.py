@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import cache, partial
+from typing import Any
 
 from a2a.server.context import ServerCallContext
 from a2a.server.routes import (
@@ -11,14 +12,22 @@ from a2a.server.routes import (
 )
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.types import AgentCard, SendMessageRequest
+from pydantic_core import to_json
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
+from starlette.types import Receive, Scope, Send
 
 from spendbook.auth import RequireKey, error_response
 from spendbook.parts import Part, Site
-from spendbook.protocol.bodies import Refuse, RequireReadableBody, jsonrpc_refusal, rest_refusal
+from spendbook.protocol.bodies import (
+    ReadRequest,
+    Refuse,
+    RequireReadableBody,
+    jsonrpc_refusal,
+    rest_refusal,
+)
 from spendbook.protocol.card import add_oauth, agent_card
 from spendbook.protocol.contracts import CONTRACTS_PATH, documents
 from spendbook.protocol.handler import LedgerHandler
@@ -37,7 +46,7 @@ class _CallerContext(DefaultServerCallContextBuilder):
 
 
 class _Dispatcher(JsonRpcDispatcher):
-    """Spares an answer the trip to protobuf and back, which is a fifth of a reservation's cost."""
+    """Spares a body a second parse, and an answer the trip to protobuf and back."""
 
     request_handler: LedgerHandler
 
@@ -45,6 +54,15 @@ class _Dispatcher(JsonRpcDispatcher):
         self, request_obj: SendMessageRequest, context: ServerCallContext
     ) -> Document:
         return await self.request_handler.answer(request_obj, context)
+
+    def _create_response(self, context: ServerCallContext, handler_result: Any) -> Response:
+        if isinstance(handler_result, dict):  # Several times as fast as the standard encoder.
+            return Response(to_json(handler_result), media_type="application/json")
+        return super()._create_response(context, handler_result)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self.handle_requests(ReadRequest(scope, receive))
+        await response(scope, receive, send)
 
 
 def agent_part(
@@ -62,7 +80,7 @@ def _routes(
     card = agent_card(profile, site.settings.base_url + path)
     add_oauth(card, profile, site.settings)
     handler = LedgerHandler(site, profile, card, service)
-    jsonrpc = _Dispatcher(handler, _CallerContext(), enable_v0_3_compat=True).handle_requests
+    jsonrpc = _Dispatcher(handler, _CallerContext(), enable_v0_3_compat=True)
     rest = create_rest_routes(handler, _CallerContext(), enable_v0_3_compat=True)
     published = cache(partial(documents, profile))
 

@@ -6,8 +6,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
+from spendbook_skills.accounting.counters import counter_at
 from spendbook_skills.accounting.limits import Limit, Rule, rules_of
-from spendbook_skills.accounting.postings import counter_at, lineage_of
+from spendbook_skills.accounting.postings import lineage_of
 from spendbook_skills.accounting.series import CounterKey
 from spendbook_skills.ledger.amounts import COST, UNIT_NAMES, UNITS
 from spendbook_skills.ledger.book import Book

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from spendbook_skills.ledger.amounts import NOTHING, Amounts
+from spendbook_skills.ledger.amounts import NOTHING, Amounts, Stated
 from spendbook_skills.ledger.tables import Reservation
+
+_UNSTATED = Stated()
 
 
 def cost_is_unknown(reservation: Reservation) -> bool:
@@ -40,6 +42,8 @@ def is_priced(reservation: Reservation) -> bool:
 
 def spent(reservation: Reservation) -> Amounts:
     commit = reservation.commit
+    if commit == _UNSTATED and reservation.committed_at is None:
+        return reservation.beneath
     if is_estimated(reservation):
         commit = commit._replace(cost=reservation.reserved_cost)
     return commit.or_zero().at_least(reservation.beneath)

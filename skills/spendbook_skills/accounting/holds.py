@@ -3,13 +3,8 @@
 from sqlalchemy import ColumnElement, case
 
 from spendbook_skills.accounting import figures
-from spendbook_skills.accounting.postings import (
-    attribution,
-    loan_around,
-    move_hold,
-    post,
-    require_room,
-)
+from spendbook_skills.accounting.counters import require_room
+from spendbook_skills.accounting.postings import attribution, loan_around, move_hold, post
 from spendbook_skills.ledger.amounts import NOTHING, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.tables import Posting, Reservation

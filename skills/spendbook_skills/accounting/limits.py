@@ -1,10 +1,11 @@
 """A book's policies, read as limits."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from spendbook_skills.accounting.accounts import Claims, accounts_of
 from spendbook_skills.accounting.series import Lineage, Series
@@ -27,6 +28,7 @@ LIMIT_UNITS = {
     "max_tokens_per_task": TOKENS,
     "max_compute_ms_per_task": COMPUTE,
 }
+_owner_of = attrgetter("org_id", "agent_id")
 
 
 @dataclass(frozen=True)
@@ -127,17 +129,24 @@ class Rules:
             for limit in rule.limits:
                 self.counting[limit.series.id].append((rule, limit))
             self._by_owner[rule.policy.org_id, rule.terms.agent_id].append(rule)
+        self._near = lru_cache(maxsize=1024)(self._find_near)
 
-    def near(self, lineage: Lineage) -> Iterator[Rule]:
+    def near(self, lineage: Lineage) -> list[Rule]:
         """The rules whose org and agent fit some part of a lineage, outermost org first."""
+        return self._near(*map(_owner_of, lineage))[0]
+
+    def series_near(self, lineage: Lineage) -> set[Series]:
+        return self._near(*map(_owner_of, lineage))[1]
+
+    def _find_near(self, *spenders: tuple[str, str | None]) -> tuple[list[Rule], set[Series]]:
         owners = {
             (org_id, agent_id): None
-            for spend in lineage
-            for org_id in ancestry(spend.org_id)
-            for agent_id in (None, EVERY, spend.agent_id)
+            for own_org, own_agent in spenders
+            for org_id in ancestry(own_org)
+            for agent_id in (None, EVERY, own_agent)
         }
-        for owner in owners:
-            yield from self._by_owner.get(owner, ())
+        rules = [rule for owner in owners for rule in self._by_owner.get(owner, ())]
+        return rules, {series for rule in rules for series in rule.series}
 
 
 def rules_from(policies: Iterable[Policy], accounts: Iterable[Account]) -> Rules:

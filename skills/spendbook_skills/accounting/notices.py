@@ -9,7 +9,7 @@ from spendbook_skills.accounting import escalations, figures
 from spendbook_skills.accounting.admission import Standing, reaches, standing_of
 from spendbook_skills.accounting.escalations import Question
 from spendbook_skills.accounting.limits import rules_of
-from spendbook_skills.accounting.postings import lineage_of, series_near
+from spendbook_skills.accounting.postings import lineage_of
 from spendbook_skills.accounting.series import CounterKey
 from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.ledger.amounts import UNIT_NAMES, UNITS, Stated
@@ -94,7 +94,7 @@ def _overruns(book: Book) -> Iterator[tuple[tuple[CounterKey | None, int], Reser
         over = [u for u in UNITS if (held := reserved[u]) is not None and spent[u] > held]
         if over:
             lineage = lineage_of(book, reservation)
-            for series in series_near(book, lineage):
+            for series in rules_of(book).series_near(lineage):
                 for key, _ in series.keys(lineage):
                     yield from (((key, unit), reservation) for unit in over)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Connection, Executable, select
 
 from spendbook_skills.accounting import figures
-from spendbook_skills.accounting.postings import CounterChanges, lineage_of, posting_lineage
+from spendbook_skills.accounting.counters import CounterChanges
+from spendbook_skills.accounting.postings import lineage_of, posting_lineage
 from spendbook_skills.accounting.series import Series
-from spendbook_skills.ledger.book import Book, load
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.database import as_stored
 from spendbook_skills.ledger.records import RecordT
 from spendbook_skills.ledger.tables import Posting, Reservation
 
@@ -19,12 +21,19 @@ def in_chunks(
 ) -> Iterator[list[RecordT]]:
     """A book's stored rows in the order of a unique column, a bounded number at a time."""
     table = kind.table
-    query = select(table).where(table.c.book == book.name, *conditions)
+    query = select(*as_stored(table)).where(table.c.book == book.name, *conditions)
     query = query.order_by(table.c[by]).limit(_ROWS_AT_ONCE)
-    chunk = load(book.connection, kind, query)
+    chunk = load_as_stored(book.connection, kind, query)
     while chunk:
         yield chunk
-        chunk = load(book.connection, kind, query.where(table.c[by] > getattr(chunk[-1], by)))
+        following = query.where(table.c[by] > getattr(chunk[-1], by))
+        chunk = load_as_stored(book.connection, kind, following)
+
+
+def load_as_stored(connection: Connection, kind: type[RecordT], query: Executable) -> list[RecordT]:
+    """For a query of `as_stored` columns."""
+    rows = connection.execute(query).all()
+    return [kind.stored_as(dict(zip(kind.fields, row, strict=True))) for row in rows]
 
 
 def add_spend(
@@ -44,8 +53,14 @@ def add_postings(
         changes.spend(series, posting_lineage(scratch, posting), posting)
 
 
-def add_holds(changes: CounterChanges, book: Book, series: Collection[Series]) -> None:
-    table = Reservation.table
-    still_open = select(table).where(table.c.book == book.name, table.c.ended_at.is_(None))
-    for reservation in book.select(Reservation, still_open):
-        changes.hold(series, lineage_of(book, reservation), figures.left(reservation))
+def open_holds(book: Book) -> Iterator[list[Reservation]]:
+    return in_chunks(book, Reservation, Reservation.table.c.ended_at.is_(None), by="id")
+
+
+def add_holds(
+    changes: CounterChanges, book: Book, series: Collection[Series], holds: list[Reservation]
+) -> None:
+    scratch = Book(book.connection, book.head, book.now)
+    scratch.want(Reservation, (hold.parent_id for hold in holds if hold.parent_id))
+    for hold in holds:
+        changes.hold(series, lineage_of(scratch, hold), figures.left(hold))

@@ -1,19 +1,21 @@
 """Recording events, once each."""
 
+import json
 from collections import Counter as Tally
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from spendbook_skills.accounting import approvals, holds, spans
 from spendbook_skills.accounting.accounts import account_beneath
+from spendbook_skills.accounting.counters import require_room
 from spendbook_skills.accounting.counting import Move, amend, as_counted, count, is_unpriced
-from spendbook_skills.accounting.postings import require_room
 from spendbook_skills.accounting.prices import quote
 from spendbook_skills.accounting.spans.family import keys_for
 from spendbook_skills.accounting.spans.shares import PASSED_DOWN
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.digests import derived_id, digest
+from spendbook_skills.ledger.digests import derived_id, digest, shared_id
 from spendbook_skills.ledger.tables import Amendment, Reservation, StoredEvent
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import counted
@@ -26,6 +28,8 @@ from spendbook_skills.schemas.periods import DAY
 _EVENT_AMOUNT_NAMES = ("cost_usd_estimated", "tokens_consumed", "compute_ms")
 # These say where an event goes, and a commit fills them in, so a repeat may differ in them.
 _NOT_CONTENT = {"org_id", "reservation_id"}
+_AS_SENT = [name for name in Event.model_fields if name in StoredEvent.fields]
+_as_sent = attrgetter(*_AS_SENT)
 
 _NO_RESERVATION = "recorded without a reservation, as this key cannot use the one named"
 _UNPRICED = "with no known cost, which cost limits cannot count"
@@ -98,7 +102,18 @@ def record_events(
 def _identity(book: Book, caller: Caller, event: Event, span_id: str) -> str:
     """By the org as sent, so that an event is the same with its reservation and without."""
     org_id = event.org_id or (book.name if caller.spans_all else caller.home)
-    return derived_id(org_id, caller.agent_id, event.trace_id, span_id)
+    trace = shared_id(org_id, caller.agent_id, event.trace_id)
+    # A trace's events lie together in the index, so a batch rewrites far fewer of its pages.
+    return trace[:12] + derived_id(trace, span_id)[:20]
+
+
+def _content_hash(event: Event) -> str:
+    content = {k: v for k, v in vars(event).items() if v is not None and k not in _NOT_CONTENT}
+    if event.usage:
+        content["usage"] = {name: count for name, count in vars(event.usage).items() if count}
+    if event.metadata:  # It may hold floats, which only this encoder is sure to spell as before.
+        content["metadata"] = json.dumps(event.metadata, sort_keys=True)
+    return digest(content)[:32]
 
 
 def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEvent:
@@ -116,7 +131,7 @@ def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEven
     draft: dict[str, Any] = {
         "id": _identity(book, caller, event, span_id),
         "book": book.name,
-        "content_hash": digest(event.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT)),
+        "content_hash": _content_hash(event),
         "org_id": org_id,
         "agent_id": _agent_of(caller, event, above),
         "span_id": span_id,
@@ -137,7 +152,7 @@ def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEven
         }
     if event.span_kind:
         draft |= keys_for(book, event, span_id) | _as_span(caller, event, draft)
-    stored = StoredEvent(**vars(event) | draft)
+    stored = StoredEvent(**dict(zip(_AS_SENT, _as_sent(event), strict=True)) | draft)
     # A step that names a model and no usage, as an agent's span does, called none.
     if cost is None and event.model and (event.usage or event.span_kind != "step"):
         return stored.but(**quote(book, stored, stored.usage, event.service_tier)._asdict())
@@ -156,7 +171,7 @@ def _as_span(caller: Caller, event: Event, draft: dict[str, Any]) -> dict[str, A
     if event.inherit_agent:
         del given["agent_id"]
     return {
-        "sender": derived_id(caller.org_id, caller.agent_id)[:16],
+        "sender": shared_id(caller.org_id, caller.agent_id)[:16],
         "stated": [name for name in PASSED_DOWN if given.get(name)],
     }
 

@@ -1,21 +1,19 @@
 """Which counters a piece of spend belongs to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
 
 from spendbook_skills.accounting.accounts import Claims, is_delegated
-from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.digests import derived_id, shared_id
 from spendbook_skills.ledger.tables import Attributed, Counter, Posting, Reservation, Shared
 from spendbook_skills.schemas.orgs import EVERY, contains
 from spendbook_skills.schemas.periods import Period, window_at
 
 Lineage = Sequence[Attributed]
 """A piece of spend, after the reservations that it lies beneath, outermost first."""
-
-_counter_id = lru_cache(maxsize=16_384)(derived_id)
 
 
 def task_of(spend: Attributed) -> str | None:
@@ -32,7 +30,7 @@ class CounterKey(NamedTuple):
 
     @property
     def id(self) -> str:
-        return _counter_id(*self)
+        return shared_id(*self)
 
     @classmethod
     def of(cls, counter: Counter) -> "CounterKey":
@@ -66,6 +64,9 @@ class Series:
     def id(self) -> str:
         return derived_id(*astuple(self))
 
+    def __hash__(self) -> int:
+        return hash(self.id)
+
     def matches(self, spend: Attributed) -> bool:
         return (
             self.agent_id in (None, EVERY, spend.agent_id)
@@ -87,12 +88,15 @@ class Series:
         start = window_at(spend.at, self.per, self.time_zone).start
         return CounterKey(self.id, start, agent_id, None, None)
 
-    def keys(self, lineage: Lineage) -> Iterator[tuple[CounterKey, int]]:
+    def keys(self, lineage: Lineage) -> list[tuple[CounterKey, int]]:
         """Each counter that counts the end of a lineage, with the depth at which it first matched.
 
         The outermost match decides the period, and no counter comes twice. But a loan may name a
         period that is still to come, and what is spent before that also counts when it is spent.
         """
+        if len(lineage) == 1 and not getattr(lineage[0], "loan_id", None) and not self.only_window:
+            return [(self.key(lineage[0]), 0)] if self.matches(lineage[0]) else []  # Most spend.
+        found = []
         counts_before: dict[object, float] = {}
         for depth, spend in enumerate(lineage):
             is_lent = isinstance(spend, Reservation) and spend.is_loan and spend.from_operator
@@ -103,7 +107,8 @@ class Series:
                 if key.window_start < counts_before.get(whose, inf):
                     counts_before[whose] = key.window_start if is_lent else -inf
                     if self.only_window in (None, key.window_start):
-                        yield key, depth
+                        found.append((key, depth))
+        return found
 
     def resets_at(self, key: CounterKey) -> int | None:
         return (

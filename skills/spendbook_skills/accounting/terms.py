@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import delete
 
 from spendbook_skills.accounting.accounts import accounts_of
+from spendbook_skills.accounting.counters import CounterChanges
 from spendbook_skills.accounting.limits import rules_from, rules_of
-from spendbook_skills.accounting.postings import CounterChanges
-from spendbook_skills.accounting.rebuild import add_holds, add_spend
+from spendbook_skills.accounting.rebuild import add_holds, add_spend, open_holds
 from spendbook_skills.accounting.series import Series
 from spendbook_skills.accounting.stamps import put_terms
 from spendbook_skills.ledger.book import Book
@@ -55,7 +55,8 @@ def change_terms(book: Book, change: Policy | Account, history: History | None =
         usable = history if history and history.series == new else History(new, 0, CounterChanges())
         changes = deepcopy(usable.changes)  # This job may have to run again.
         add_spend(changes, book, new, after=usable.through)
-        add_holds(changes, book, new)
+        for holds in open_holds(book):
+            add_holds(changes, book, new, holds)
         changes.apply(book)
     if unused := [series.id for series in present - needed]:
         book.defer(delete(Counter.table).where(Counter.table.c.series.in_(unused)))

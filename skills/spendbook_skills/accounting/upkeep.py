@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
-from sqlalchemy import func, select
+from sqlalchemy import BigInteger, bindparam, func, select
 
 from spendbook_skills.accounting import approvals, holds, sealing
+from spendbook_skills.accounting.counters import want_counters
 from spendbook_skills.accounting.loans import borrowing
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.database import Database
@@ -15,6 +16,20 @@ from spendbook_skills.ledger.migrations import migrate
 from spendbook_skills.ledger.tables import Head, Loan, Reservation
 from spendbook_skills.ledger.vault import Vault
 from spendbook_skills.ledger.writer import Job
+
+EXPIRIES_AT_ONCE = 200
+
+_holds, _loans, _now = Reservation.table.c, Loan.table.c, bindparam("now", type_=BigInteger)
+_open = (_holds.book == bindparam("book")) & _holds.ended_at.is_(None)
+_ours = _loans.book == bindparam("book")
+_DUE = (
+    select(Reservation.table).where(_open, _holds.expires_at <= _now).order_by("expires_at", "id")
+)
+_STALLED = select(Loan.table).where(_ours, _loans.stalls_at <= _now).order_by("stalls_at", "id")
+_UPCOMING = select(
+    select(func.min(_holds.expires_at)).where(_open, _holds.expires_at > _now).scalar_subquery(),
+    select(func.min(_loans.stalls_at)).where(_ours, _loans.stalls_at > _now).scalar_subquery(),
+)
 
 
 def open_ledger(
@@ -28,18 +43,20 @@ def open_ledger(
 
 
 def expire_due(book: Book) -> None:
-    """End the holds and the waits whose time is up. Runs before anything else looks at a book."""
-    if book.head.next_deadline is None or book.now < book.head.next_deadline:
+    """End the holds and the waits whose time is up. Runs before anything else looks at a book.
+
+    After an outage there may be more than one transaction should take, and the book stays behind.
+    """
+    if not book.is_behind:
         return
-    loans = Loan.table
-    overdue = select(loans).where(loans.c.book == book.name, loans.c.stalls_at <= book.now)
-    for loan in book.select(Loan, overdue.order_by(loans.c.stalls_at, loans.c.id)):
+    place = {"book": book.name, "now": book.now}
+    for loan in book.select(Loan, _STALLED, **place):
         borrowing.stall(book, loan)
         sealing.seal(book, Note("stall", SYSTEM, loan.org_id, loan.id))
-    table = Reservation.table
-    is_open = table.c.book == book.name, table.c.ended_at.is_(None)
-    due = select(table).where(*is_open, table.c.expires_at <= book.now)
-    for stale in book.select(Reservation, due.order_by(table.c.expires_at, table.c.id)):
+    due = book.select(Reservation, _DUE.limit(EXPIRIES_AT_ONCE), **place)
+    for stale in due:
+        want_counters(book, stale)
+    for stale in due:
         # A child's expiry may have changed its parent.
         reservation = book.require(Reservation, stale.id)
         if reservation.state == "pending_approval":
@@ -49,14 +66,9 @@ def expire_due(book: Book) -> None:
         else:
             holds.end(book, reservation, "expired")
         sealing.seal(book, Note("expire", SYSTEM, reservation.org_id, reservation.id))
-    upcoming = (
-        select(func.min(table.c.expires_at)).where(*is_open, table.c.expires_at > book.now),
-        select(func.min(loans.c.stalls_at)).where(
-            loans.c.book == book.name, loans.c.stalls_at > book.now
-        ),
-    )
-    deadlines = filter(None, map(book.connection.scalar, upcoming))
-    book.head = book.head.but(next_deadline=min(deadlines, default=None))
+    if len(due) < EXPIRIES_AT_ONCE:
+        deadlines = filter(None, book.connection.execute(_UPCOMING, place).one())
+        book.head = book.head.but(next_deadline=min(deadlines, default=None))
 
 
 async def record_expiries(ledger: Ledger) -> None:

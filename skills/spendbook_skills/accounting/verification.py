@@ -1,25 +1,42 @@
 """Checks the journal's chain, every row against the journal, and every balance against the rows."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import chain, groupby, islice
+from operator import attrgetter
 
 from sqlalchemy import select, union
 
+from spendbook_skills.accounting.counters import FIGURES, CounterChanges
 from spendbook_skills.accounting.limits import rules_from
-from spendbook_skills.accounting.postings import CounterChanges, merged, rolled_up
-from spendbook_skills.accounting.rebuild import add_holds, add_postings, in_chunks
-from spendbook_skills.ledger.amounts import NOTHING
+from spendbook_skills.accounting.postings import rolled_up, rollup_id
+from spendbook_skills.accounting.rebuild import (
+    add_holds,
+    add_postings,
+    in_chunks,
+    load_as_stored,
+    open_holds,
+)
+from spendbook_skills.accounting.series import CounterKey
+from spendbook_skills.accounting.sums import Sums
+from spendbook_skills.ledger.amounts import NOTHING, Amounts
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.journal import entry_hash, facts_hash, row_hash
+from spendbook_skills.ledger.database import as_stored
+from spendbook_skills.ledger.digests import digest
+from spendbook_skills.ledger.journal import entry_hash
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.records import RECORDS, Covered, Fact
-from spendbook_skills.ledger.tables import Account, Counter, Entry, Policy, Posting, Rollup
+from spendbook_skills.ledger.tables import TALLIES, Account, Counter, Entry, Policy, Posting, Rollup
+from spendbook_skills.schemas.periods import QUARTER_HOUR
 
 PROBLEMS_PER_BOOK_MAX = 20
+_IDS_PER_QUERY = 5000
 
 _FACTS = {name: kind for name, kind in RECORDS.items() if issubclass(kind, Fact)}
 _COVERED = {name: kind for name, kind in RECORDS.items() if issubclass(kind, Covered)}
+_figures, _tallies = attrgetter(*FIGURES), attrgetter(*TALLIES)
 
 
 @dataclass
@@ -46,21 +63,15 @@ def verify(snapshot: Snapshot) -> Verdict:
     return verdict
 
 
-def _scratch(book: Book) -> Book:
-    return Book(book.connection, book.head, book.now)
-
-
 def _journal(book: Book) -> Iterator[str]:
     batches = {name: _batch_hashes(book, kind) for name, kind in _FACTS.items()}
     upcoming = {name: next(hashes, None) for name, hashes in batches.items()}
     sequence, last_hash = 0, None
     for entries in in_chunks(book, Entry):
-        scratch = _scratch(book)
-        for name, kind in _COVERED.items():
-            scratch.want(kind, (id for entry in entries for id in entry.covers.get(name, ())))
+        rows = {name: _rows_named(book, name, entries) for name in _COVERED}
         for entry in entries:
             label = f"entry {entry.sequence} ({entry.operation})"
-            if entry.hash != entry_hash(entry):
+            if entry.hash != entry_hash(entry.row()):
                 yield f"{label} was edited"
             if (entry.sequence, entry.parent_hash) != (sequence + 1, last_hash):
                 yield f"{label} does not follow from the entry before it"
@@ -73,7 +84,7 @@ def _journal(book: Book) -> Iterator[str]:
                         yield f"{name} claim entry {batch[0]}, which does not cover them"
                 if (stored[1] if stored else None) != entry.covers.get(name):
                     yield f"{label}: its {name} were edited, added or removed"
-            yield from (f"{label}: {problem}" for problem in _covered_rows(scratch, entry))
+            yield from (f"{label}: {problem}" for problem in _covered_rows(rows, entry))
     if (sequence, last_hash) != (book.head.entries, book.head.last_hash):
         yield f"the journal ends at entry {sequence}, not at the book's entry {book.head.entries}"
     for name, batch in upcoming.items():
@@ -84,16 +95,26 @@ def _journal(book: Book) -> Iterator[str]:
 def _batch_hashes(book: Book, kind: type[Fact]) -> Iterator[tuple[int, str]]:
     facts = chain.from_iterable(in_chunks(book, kind))
     for entry, batch in groupby(facts, lambda fact: fact.entry):
-        yield entry, facts_hash(batch)
+        yield entry, digest([fact.row() for fact in batch])
 
 
-def _covered_rows(book: Book, entry: Entry) -> Iterator[str]:
-    for name, kind in _COVERED.items():
+def _rows_named(book: Book, name: str, entries: list[Entry]) -> dict[str, Covered]:
+    kind, ids = _COVERED[name], [id for entry in entries for id in entry.covers.get(name, ())]
+    query = select(*as_stored(kind.table))
+    found: dict[str, Covered] = {}
+    for start in range(0, len(ids), _IDS_PER_QUERY):
+        wanted = query.where(kind.table.c.id.in_(ids[start : start + _IDS_PER_QUERY]))
+        found.update((row.id, row) for row in load_as_stored(book.connection, kind, wanted))
+    return found
+
+
+def _covered_rows(rows: dict[str, dict[str, Covered]], entry: Entry) -> Iterator[str]:
+    for name in _COVERED:
         for id, expected in entry.covers.get(name, {}).items():
-            row = book.get(kind, id)
-            if row is None or row.book != book.name:
+            row = rows[name].get(id)
+            if row is None or row.book != entry.book:
                 yield f"the row {id} of {name} is gone"
-            elif row.entry <= entry.sequence and row_hash(row) != expected:
+            elif row.entry <= entry.sequence and digest(row.row()) != expected:
                 yield f"the row {id} of {name} was edited"
 
 
@@ -112,33 +133,31 @@ def _uncovered_rows(book: Book) -> Iterator[str]:
 
 
 def _balances(book: Book) -> Iterator[str]:
-    series = rules_from(book.where(Policy), book.where(Account)).series
-    changes, total = CounterChanges(), NOTHING
-    rollups: dict[str, Rollup] = {}
+    with closing(Sums(len(FIGURES))) as counters, closing(Sums(len(TALLIES))) as rollups:
+        if _rebuild(book, counters, rollups) != book.head.spent:
+            yield "the book's total is not the sum of its postings"
+        for rollup in chain.from_iterable(in_chunks(book, Rollup, by="id")):
+            id = rollup_id(rollup.org_id, rollup.agent_id, rollup.at)
+            if id != rollup.id or rollup.at % QUARTER_HOUR or rollups.take(id) != _tallies(rollup):
+                yield f"the roll-up {rollup.id} is not the sum of its postings"
+        yield from (f"the roll-up {id} is gone" for id in rollups.untaken())
+        for counter in chain.from_iterable(in_chunks(book, Counter, by="id")):
+            id = CounterKey.of(counter).id
+            if id != counter.id or counters.take(id) != _figures(counter):
+                yield f"the counter {counter.id} differs from its postings and holds"
+        yield from (f"the counter {id} is gone" for id in counters.untaken())
+
+
+def _rebuild(book: Book, counters: Sums, rollups: Sums) -> Amounts:
+    """Returns the book's total."""
+    series, total = rules_from(book.where(Policy), book.where(Account)).series, NOTHING
     for postings in in_chunks(book, Posting):
-        add_postings(changes, book, series, postings)
-        for rollup in rolled_up(postings):
-            total = total.plus(rollup.amounts)
-            rollups[rollup.id] = merged(rollup, rollups.get(rollup.id))
-    add_holds(changes, _scratch(book), series)
-
-    if total != book.head.spent:
-        yield "the book's total is not the sum of its postings"
-    for stored in chain.from_iterable(in_chunks(book, Rollup, by="id")):
-        if rollups.pop(stored.id, None) != stored:
-            yield f"the roll-up {stored.id} is not the sum of its postings"
-    yield from (f"the roll-up {id} is gone" for id in rollups)
-    yield from _counters(book, changes)
-
-
-def _counters(book: Book, changes: CounterChanges) -> Iterator[str]:
-    expected = {key.id: changes.added_to(key.empty_counter(book.name), key) for key in changes.keys}
-    for stored in chain.from_iterable(in_chunks(book, Counter, by="id")):
-        rebuilt = expected.pop(stored.id, None)
-        if stored != rebuilt and (rebuilt or _has_counted(stored)):
-            yield f"the counter {stored.id} differs from its postings and holds"
-    yield from (f"the counter {id} is gone" for id, one in expected.items() if _has_counted(one))
-
-
-def _has_counted(counter: Counter) -> bool:
-    return any((*counter.spent, *counter.held, counter.unpriced_events))
+        add_postings(changes := CounterChanges(), book, series, postings)
+        counters.add((key.id, change) for key, change in changes.sums.items())
+        added = rolled_up(postings)
+        rollups.add((rollup.id, _tallies(rollup)) for rollup in added)
+        total = reduce(Amounts.plus, (rollup.amounts for rollup in added), total)
+    for holds in open_holds(book):
+        add_holds(changes := CounterChanges(), book, series, holds)
+        counters.add((key.id, change) for key, change in changes.sums.items())
+    return total

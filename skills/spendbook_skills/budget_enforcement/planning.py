@@ -9,8 +9,9 @@ from spendbook_skills.accounting.concerns import (
     question_about,
     tripped_rules,
 )
+from spendbook_skills.accounting.counters import want_counters
 from spendbook_skills.accounting.loans import hosting
-from spendbook_skills.accounting.postings import lineage_of, loan_around, series_near
+from spendbook_skills.accounting.postings import lineage_of, loan_around
 from spendbook_skills.accounting.prices import has_price, quote
 from spendbook_skills.accounting.series import task_of
 from spendbook_skills.accounting.views import stated_in
@@ -18,7 +19,7 @@ from spendbook_skills.dispatch.calls import Call
 from spendbook_skills.ledger.amounts import COST, Stated, columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import new_id
-from spendbook_skills.ledger.tables import Counter, Reservation
+from spendbook_skills.ledger.tables import Reservation
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.orgs import book_of
@@ -63,8 +64,7 @@ def draft_of(call: Call, request: Plan) -> Reservation:
 def preload_for(draft: Reservation, book: Book) -> None:
     if draft.parent_id:
         book.want(Reservation, [draft.parent_id])
-    keys = (key for one in series_near(book, [draft]) for key, _ in one.keys([draft]))
-    book.want(Counter, (key.id for key in keys))
+    want_counters(book, draft)
 
 
 def placed(

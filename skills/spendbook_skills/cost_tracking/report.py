@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 from spendbook_skills.accounting.accounts import Claims
-from spendbook_skills.accounting.postings import TOTAL_MAX
+from spendbook_skills.accounting.counters import TOTAL_MAX
 from spendbook_skills.accounting.views import totals_fields
 from spendbook_skills.cost_tracking.calendar import bucket, label
 from spendbook_skills.dispatch.reading import reads

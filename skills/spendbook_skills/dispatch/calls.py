@@ -78,7 +78,7 @@ class Call:
     async def book_holding(self, kind: type[Keyed | StoredEvent], id: str | None) -> str:
         """Only a peer, or a key that spans all orgs, has to look up which book a record is in."""
         if id and (self.caller.spans_all or self.caller.role == "peer"):
-            record = await self.ledger.read(lambda snapshot: find(snapshot.connection, kind, id))
+            record = await self.ledger.look_up(lambda snapshot: find(snapshot.connection, kind, id))
             if record:
                 return record.book
         return book_of(self.caller.home)
@@ -87,7 +87,7 @@ class Call:
         """For work that comes before `write` and must not happen twice."""
         task_id = self.task_id
         return bool(
-            await self.ledger.read(lambda snapshot: find(snapshot.connection, Task, task_id))
+            await self.ledger.look_up(lambda snapshot: find(snapshot.connection, Task, task_id))
         )
 
     async def write(

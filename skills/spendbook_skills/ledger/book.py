@@ -1,5 +1,6 @@
 """One book during one transaction: rows are loaded once, changed in memory and written in bulk."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,10 +18,10 @@ from sqlalchemy import (
     select,
 )
 
-from spendbook_skills.ledger.database import insert_rows
 from spendbook_skills.ledger.journal import Note, entry_for
 from spendbook_skills.ledger.notary import Notary
 from spendbook_skills.ledger.records import Covered, Fact, Keyed, Record, RecordT
+from spendbook_skills.ledger.storing import Batch, store
 from spendbook_skills.ledger.tables import Entry, Head, Org, StoredEvent
 from spendbook_skills.schemas.orgs import ancestry
 
@@ -39,7 +40,7 @@ def load(
     connection: Connection, kind: type[RecordT], query: Executable, /, **values: Any
 ) -> list[RecordT]:
     result = connection.execute(query, values)
-    names = tuple(result.keys())
+    names = [sys.intern(str(name)) for name in result.keys()]  # noqa: SIM118
     return [kind(**dict(zip(names, row, strict=True))) for row in result.all()]
 
 
@@ -71,6 +72,11 @@ class Book:
         if self._notary is None:
             raise RuntimeError("this view of a book cannot sign")
         return self._notary
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a deadline has passed that has not been acted on."""
+        return self.head.next_deadline is not None and self.head.next_deadline <= self.now
 
     def want(self, kind: type[Record], ids: Iterable[str]) -> None:
         """Have these rows come along with the next one of their kind that is loaded."""
@@ -126,13 +132,13 @@ class Book:
 
     def put(self, record: Keyed) -> None:
         if isinstance(record, Covered):
-            vars(record)["entry"] = self.head.entries + 1
+            record.stamp(entry=self.head.entries + 1)
         self._remember(record)
         self._written.append(record)
 
     def append(self, facts: Sequence[Fact]) -> None:
         for sequence, fact in enumerate(facts, self.head.facts + 1):
-            vars(fact).update(sequence=sequence, entry=self.head.entries + 1)
+            fact.stamp(sequence=sequence, entry=self.head.entries + 1)
             if isinstance(fact, StoredEvent):
                 self._remember(fact)
         self._written.extend(facts)
@@ -197,12 +203,15 @@ class Book:
             else:
                 new[kind][position] = record
         for kind, records in new.items():
-            insert_rows(self.connection, list(records.values()))
             self._stored.update((kind, id) for id in records if isinstance(id, str))
         self.head = self._stored_head = self.head.but(clock=self.now)
-        for records in changed.values():
-            insert_rows(self.connection, list(records.values()), replace=True)
-        insert_rows(self.connection, [self.head], replace=True)
+        changed[Head][self.name] = self.head
+        batches = [
+            Batch(kind.table, [record.row() for record in records.values()], group is changed)
+            for group in (new, changed)
+            for kind, records in group.items()
+        ]
+        store(self.connection, batches)
         for statement in self._deferred:
             self.connection.execute(statement)
         self._written, self._deferred, self._undo, self._unsealed = [], [], [], 0

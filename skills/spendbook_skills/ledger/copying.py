@@ -5,12 +5,13 @@ from itertools import zip_longest
 from typing import Any, cast
 
 from psycopg import Cursor, sql
-from sqlalchemy import Connection, Table, Text, inspect, literal, select, type_coerce
+from sqlalchemy import Connection, Table, inspect, literal, select
 
-from spendbook_skills.ledger.records import JsonText
-from spendbook_skills.ledger.tables import Head
+import spendbook_skills.ledger.tables  # noqa: F401
+from spendbook_skills.ledger.database import as_stored
+from spendbook_skills.ledger.records import METADATA
 
-TABLES = Head.metadata.sorted_tables
+TABLES = METADATA.sorted_tables
 
 _ROWS_IN_MEMORY = 1000
 
@@ -48,8 +49,6 @@ def same_rows(source: Connection, target: Connection, table: Table) -> bool:
 
 
 def _stored_rows(connection: Connection, table: Table) -> Iterator[tuple[Any, ...]]:
-    """With JSON as the text that is stored, which is what the journal's hashes rest on."""
-    columns = (type_coerce(c, Text) if isinstance(c.type, JsonText) else c for c in table.columns)
-    query = select(*columns).order_by(*table.primary_key)
+    query = select(*as_stored(table)).order_by(*table.primary_key)
     with connection.execute(query.execution_options(yield_per=_ROWS_IN_MEMORY)) as rows:
         yield from map(tuple, rows)

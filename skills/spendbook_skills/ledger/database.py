@@ -1,10 +1,9 @@
 """Connections and transactions. What differs between SQLite and PostgreSQL is settled here."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
-from operator import itemgetter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
-    Dialect,
+    Engine,
     Table,
+    Text,
     bindparam,
     cast,
     create_engine,
@@ -21,16 +21,18 @@ from sqlalchemy import (
     func,
     make_url,
     select,
+    type_coerce,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 
-from spendbook_skills.ledger.digests import canonical
-from spendbook_skills.ledger.records import JsonText, Record
+from spendbook_skills.ledger.records import JsonText
 from spendbook_skills.ledger.tables import Head
 
 WRITERS_ON_POSTGRESQL = 8
 READERS = 8
+QUICK_READERS = 2
+_WRITER_CACHE_KIB = 32_000
 
 # A frozen replica loses its lock after 10 s, before anyone who waits for that lock gives up.
 # A commit is never less durable than the server's own setting, and never asynchronous.
@@ -64,17 +66,9 @@ class Database:
         address = make_url(url)
         self.is_sqlite = address.drivername == "sqlite"
         self.writers = 1 if self.is_sqlite else WRITERS_ON_POSTGRESQL
-        pool = {"pool_size": self.writers + READERS, "hide_parameters": True}
-        if self.is_sqlite:
-            self.engine = create_engine(address, connect_args={"timeout": 15}, **pool)
-            event.listen(self.engine, "connect", _configure_sqlite)
-        else:
-            patience = {k: v for k, v in _POSTGRESQL_PATIENCE.items() if k not in address.query}
-            # No prepared statements, so that a pooler in transaction mode works.
-            options = {"prepare_threshold": None, **patience}
-            self.engine = create_engine(
-                address, connect_args=options, isolation_level="READ COMMITTED", **pool
-            )
+        self.engine = _engine(address, READERS + QUICK_READERS)
+        # SQLite drops a connection's page cache when another one writes, so writers keep theirs.
+        self._writes = _engine(address, self.writers, cache_kib=_WRITER_CACHE_KIB)
 
     @classmethod
     def sqlite(cls, path: Path) -> "Database":
@@ -96,7 +90,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self.engine.begin() as connection:
+        with self._writes.begin() as connection:
             opening = "BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRESQL_WRITE_SETTINGS
             connection.exec_driver_sql(opening)
             yield connection
@@ -114,6 +108,8 @@ class Database:
 
         The lock is one connection's, so the transactions that follow must not overlap.
         """
+        self._writes.dispose()
+        self._writes = self.engine
         with self.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
             connection.exec_driver_sql("PRAGMA locking_mode = EXCLUSIVE")
@@ -127,13 +123,30 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        self._writes.dispose()
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+def _engine(address: URL, connections: int, cache_kib: int = 2000) -> Engine:
+    pool = {"pool_size": connections, "pool_use_lifo": True, "hide_parameters": True}
+    if address.drivername == "sqlite":
+        engine = create_engine(address, connect_args={"timeout": 15}, **pool)
+        event.listen(engine, "connect", partial(_configure_sqlite, cache_kib))
+        return engine
+    patience = {k: v for k, v in _POSTGRESQL_PATIENCE.items() if k not in address.query}
+    # No prepared statements, so that a pooler in transaction mode works.
+    options = {"prepare_threshold": None, **patience}
+    return create_engine(address, connect_args=options, isolation_level="READ COMMITTED", **pool)
+
+
+def _configure_sqlite(cache_kib: int, connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # Transactions begin where we say, not where sqlite3 guesses.
     connection.execute("PRAGMA synchronous = FULL")
     # On macOS a plain fsync stops at the drive's cache.
     connection.execute("PRAGMA fullfsync = ON")
+    connection.execute(f"PRAGMA cache_size = -{cache_kib}")
+    # Four times the default, so that a page which many commits touch is copied back less often.
+    connection.execute("PRAGMA wal_autocheckpoint = 4000")
+    connection.execute("PRAGMA journal_size_limit = 67108864")  # After a long read made it grow.
 
 
 def is_read_only(connection: Connection) -> bool:
@@ -146,45 +159,16 @@ def is_read_only(connection: Connection) -> bool:
 def lock_book(connection: Connection, book: str) -> Head:
     row = connection.execute(_LOCK_BOOK, {"book": book}).first()
     if row is None:
-        create = _insert(connection.dialect.name, Head.table).on_conflict_do_nothing()
+        dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
+        create = dialect.insert(Head.table).on_conflict_do_nothing()
         connection.execute(create, vars(Head(book=book)))
         row = connection.execute(_LOCK_BOOK, {"book": book}).one()
-    return Head(**row._mapping)
+    return Head(**dict(zip(Head.fields, row, strict=True)))
 
 
-def insert_rows(
-    connection: Connection, records: Sequence[Record], *, replace: bool = False
-) -> None:
-    """Straight to the driver: SQLAlchemy would spend longer on each row than the database does."""
-    table = records[0].table
-    statement, values_of, json_places = _bulk_insert(connection.dialect, table, replace)
-    rows = []
-    for record in records:
-        row = list(values_of(vars(record)))
-        for place in json_places:
-            if row[place] is not None:
-                row[place] = canonical(row[place])
-        rows.append(tuple(row))
-    connection.exec_driver_sql(statement, rows)
-
-
-def _insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
-
-
-@lru_cache(maxsize=256)
-def _bulk_insert(
-    dialect: Dialect, table: Table, replace: bool
-) -> tuple[str, Callable[[dict[str, Any]], tuple[Any, ...]], list[int]]:
-    insert = _insert(dialect.name, table)
-    if replace:
-        changes = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-        insert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
-    positional = type(dialect)(paramstyle="qmark" if dialect.name == "sqlite" else "format")  # type: ignore[call-arg]
-    names = table.columns.keys()
-    compiled = insert.compile(dialect=positional, column_keys=names)
-    json_places = [n for n, column in enumerate(table.columns) if isinstance(column.type, JsonText)]
-    return str(compiled), itemgetter(*names), json_places
+def as_stored(table: Table) -> list[ColumnElement[Any]]:
+    """Its columns, with JSON as the text that is stored, which the journal's hashes rest on."""
+    return [type_coerce(c, Text) if isinstance(c.type, JsonText) else c for c in table.columns]
 
 
 def json_member(

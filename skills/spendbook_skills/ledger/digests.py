@@ -1,21 +1,39 @@
 """Hashes and ids. Stored data depends on these exact bytes, so they never change."""
 
 import hashlib
-import json
 import secrets
 import uuid
+from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
-canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+import orjson
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Decimal):
+        return str(value)
+    if isinstance(value, tuple):
+        return list(value)
+    raise TypeError
+
+
+def canonical(value: Any) -> bytes:
+    """For text and integers these are RFC 8785's bytes. Nothing lasting hashes a float."""
+    return orjson.dumps(value, _plain, orjson.OPT_SORT_KEYS)
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(canonical(value).encode()).hexdigest()
+    return hashlib.sha256(canonical(value)).hexdigest()
 
 
 def derived_id(*parts: object) -> str:
     """The same id for the same parts, so that a primary key enforces their uniqueness."""
     return digest(parts)[:32]
+
+
+shared_id = lru_cache(maxsize=4096)(derived_id)
+"""For parts that many records have in common, such as a trace."""
 
 
 def new_id(prefix: str, now: int) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from spendbook_skills.ledger.digests import digest
-from spendbook_skills.ledger.records import Covered, Fact, Record
+from spendbook_skills.ledger.records import Covered, Fact, Record, Row
 from spendbook_skills.ledger.tables import Entry, Head
 from spendbook_skills.schemas.orgs import DEFAULT_ORG
 
@@ -31,16 +31,16 @@ class Note:
 
 
 def entry_for(head: Head, now: int, note: Note, written: Iterable[Record]) -> Entry:
-    facts: defaultdict[str, list[Fact]] = defaultdict(list)
+    facts: defaultdict[str, list[Row]] = defaultdict(list)
     rows: defaultdict[str, dict[str, Covered]] = defaultdict(dict)
     for record in written:
         if isinstance(record, Fact):
-            facts[record.table.name].append(record)
+            facts[record.table_name].append(record.row())
         elif isinstance(record, Covered):
-            rows[record.table.name][record.id] = record
-    covers: dict[str, Any] = {table: facts_hash(batch) for table, batch in facts.items()}
+            rows[record.table_name][record.id] = record
+    covers: dict[str, Any] = {table: digest(batch) for table, batch in facts.items()}
     for table, latest in rows.items():
-        covers[table] = {id: row_hash(record) for id, record in latest.items()}
+        covers[table] = {id: digest(record.row()) for id, record in latest.items()}
     entry = Entry(
         book=head.book,
         sequence=head.entries + 1,
@@ -54,21 +54,11 @@ def entry_for(head: Head, now: int, note: Note, written: Iterable[Record]) -> En
         input_hash=note.input_hash or digest(note.details),
         parent_hash=head.last_hash,
     )
-    return entry.but(hash=entry_hash(entry))
+    return entry.but(hash=entry_hash(entry.row()))
 
 
-def entry_hash(entry: Entry) -> str:
-    content = entry.content()
-    del content["hash"]
-    return digest(content)
-
-
-def facts_hash(facts: Iterable[Fact]) -> str:
-    return digest([fact.content() for fact in facts])
-
-
-def row_hash(record: Covered) -> str:
-    return digest(record.content())
+def entry_hash(entry: Row) -> str:
+    return digest(entry | {"hash": ""})
 
 
 def ledger_id(connection: Connection) -> str | None:

@@ -1,5 +1,6 @@
 """Bearer keys. Only their hashes are stored."""
 
+import asyncio
 import hashlib
 import math
 import secrets
@@ -7,7 +8,7 @@ import time
 from functools import partial
 from typing import cast
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from spendbook_skills.ledger.book import Book, find, load
 from spendbook_skills.ledger.journal import Note
@@ -23,6 +24,7 @@ TRUSTED_FOR_SECONDS = 2
 """How long a replica goes on accepting a key that was revoked."""
 
 _keys = Key.table
+_LIVE_KEY = select(_keys).filter_by(secret_hash=bindparam("hash"), revoked_at=None)
 
 
 def new_secret() -> str:
@@ -117,6 +119,7 @@ class Keyring:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._recent: dict[str, tuple[Caller, float]] = {}
+        self._looking: dict[str, asyncio.Task[Caller | None]] = {}
 
     def lend(self, caller: Caller) -> str:
         """A secret for this process's own use. It is stored nowhere."""
@@ -125,13 +128,22 @@ class Keyring:
         return secret
 
     async def identify(self, secret: str) -> Caller | None:
-        secret_hash, now = hash_of(secret), time.monotonic()
-        if (recent := self._recent.get(secret_hash)) and now < recent[1]:
+        secret_hash = hash_of(secret)
+        if (recent := self._recent.get(secret_hash)) and time.monotonic() < recent[1]:
             return recent[0]
-        query = select(_keys).where(
-            _keys.c.secret_hash == secret_hash, _keys.c.revoked_at.is_(None)
-        )
-        for key in await self._ledger.read(lambda snapshot: load(snapshot.connection, Key, query)):
+        if secret_hash not in self._looking:  # A fleet that shares a key shares one query.
+            self._looking[secret_hash] = asyncio.create_task(self._look_up(secret_hash))
+        return await asyncio.shield(self._looking[secret_hash])
+
+    async def _look_up(self, secret_hash: str) -> Caller | None:
+        now = time.monotonic()
+        try:
+            keys = await self._ledger.look_up(
+                lambda snapshot: load(snapshot.connection, Key, _LIVE_KEY, hash=secret_hash)
+            )
+        finally:
+            del self._looking[secret_hash]
+        for key in keys:
             caller = Caller(key.id, cast(Role, key.role), key.org_id, key.agent_id, key.operator_id)
             self._recent[secret_hash] = caller, now + TRUSTED_FOR_SECONDS
             return caller

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from spendbook_skills.ledger.book import Book, load
-from spendbook_skills.ledger.database import READERS, Database
+from spendbook_skills.ledger.database import QUICK_READERS, READERS, Database
 from spendbook_skills.ledger.notary import Notary
 from spendbook_skills.ledger.observing import Observer
 from spendbook_skills.ledger.tables import Head
@@ -72,6 +72,7 @@ class Ledger:
         self._catch_up = catch_up
         self._writer = Writer(database, clock, catch_up, self.notary)
         self._readers = ThreadPoolExecutor(READERS, "reader")
+        self._quick_readers = ThreadPoolExecutor(QUICK_READERS, "quick-reader")
         self._one_worker = asyncio.Lock()
 
     @property
@@ -89,6 +90,11 @@ class Ledger:
     async def read(self, look: Callable[[Snapshot], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, look)
 
+    async def look_up(self, look: Callable[[Snapshot], T]) -> T:
+        """Read a row by its key. A write may wait on this, so it never queues behind reports."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._quick_readers, self._read, look)
+
     async def read_apart(self, look: Callable[..., T], *arguments: Any) -> T:
         """Call `look(snapshot, *arguments)` in another process, where it slows no commit."""
         async with self._one_worker:
@@ -97,6 +103,7 @@ class Ledger:
     async def close(self) -> None:
         await self._writer.close()
         self._readers.shutdown()
+        self._quick_readers.shutdown()
         self.database.close()
 
     def _read(self, look: Callable[[Snapshot], T], *, retry: bool = True) -> T:

@@ -19,9 +19,14 @@ from spendbook_skills.schemas.errors import Unavailable
 
 T = TypeVar("T")
 
+BATCH_JOBS_MAX = 64
+"""More would save little, and on SQLite every other book waits for the whole batch."""
 BATCH_WEIGHT_MAX = 1000
 ALONE = BATCH_WEIGHT_MAX
 """The weight of a job that queries rows which an earlier job in its batch could have changed."""
+
+_BEHIND: list[Any] = []
+"""In place of outcomes: the transaction only caught up with some of a long backlog."""
 
 logger = logging.getLogger(__name__)
 
@@ -76,12 +81,17 @@ class Writer:
         while queue:
             batch = [queue.popleft()]
             weight = batch[0][0].weight
-            while queue and (weight := weight + queue[0][0].weight) <= BATCH_WEIGHT_MAX:
+            while queue and len(batch) < BATCH_JOBS_MAX:
+                if (weight := weight + queue[0][0].weight) > BATCH_WEIGHT_MAX:
+                    break
                 batch.append(queue.popleft())
             began = time.perf_counter()
             outcomes = await asyncio.get_running_loop().run_in_executor(
                 self._threads, self._commit, book, [job for job, _ in batch]
             )
+            if outcomes is _BEHIND:
+                queue.extendleft(reversed(batch))
+                continue
             failed = all(isinstance(outcome, _NotCommitted) for outcome in outcomes)
             self.observer.committed(len(batch), time.perf_counter() - began, failed=failed)
             for (_, answer), outcome in zip(batch, outcomes, strict=True):
@@ -106,9 +116,14 @@ class Writer:
                 logger.error("Cannot commit to %r: %s", book, getattr(error, "orig", error))
                 return [_NotCommitted() for _ in jobs]
             if len(jobs) > 1:  # One of them may be at fault, and must not take the others along.
-                return [self._commit(book, [job])[0] for job in jobs]
+                return [self._commit_alone(book, job) for job in jobs]
             logger.exception("Cannot commit to %r", book)
             return [_NotCommitted() if isinstance(error, SQLAlchemyError) else error]
+
+    def _commit_alone(self, book: str, job: Job[Any]) -> Any:
+        while (outcomes := self._commit(book, [job])) is _BEHIND:
+            pass
+        return outcomes[0]
 
     def _transact(self, name: str, jobs: list[Job[Any]]) -> list[Any]:
         with self._database.writing() as connection:
@@ -116,6 +131,8 @@ class Writer:
             book = Book(connection, head, self._clock(), self._notary)
             self._catch_up(book)
             book.flush()
+            if book.is_behind:
+                return _BEHIND
             for job in jobs:
                 if job.preload:
                     job.preload(book)

@@ -1,6 +1,7 @@
 """Exact money: decimals at the edges, integer billionths of a US dollar ("nanos") inside."""
 
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, PlainSerializer, WithJsonSchema
@@ -19,14 +20,17 @@ def to_nanos(dollars: Decimal) -> int:
     return int(rounded(dollars).scaleb(9))
 
 
+@lru_cache(maxsize=1024)  # Caps, usual amounts and zero come again and again.
 def to_dollars(nanos: int) -> Decimal:
     return Decimal(nanos).scaleb(-9)
 
 
 def format_usd(dollars: Decimal) -> str:
     """Plain notation with at least two decimals and no other trailing zeros."""
-    whole, _, fraction = f"{dollars or 0:f}".partition(".")
-    return f"{whole}.{fraction.rstrip('0'):0<2}"
+    if not dollars:
+        return "0.00"
+    whole, _, fraction = format(dollars, "f").partition(".")
+    return f"{whole}.{fraction.rstrip('0').ljust(2, '0')}"
 
 
 def format_dollars(dollars: Decimal) -> str:

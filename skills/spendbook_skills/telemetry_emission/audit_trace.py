@@ -77,7 +77,7 @@ class Trace:
         for row in rows:
             self._snapshot.book(row.book).want(Amendment, [row.id])
         for row in rows:
-            event, book = StoredEvent(**row._asdict()), self._snapshot.book(row.book)
+            event, book = StoredEvent.picked_from(row._mapping), self._snapshot.book(row.book)
             now = as_counted(book, event)
             tallies = Tallied(
                 **columns("", now.amounts.or_zero()),
@@ -90,7 +90,7 @@ class Trace:
 
     def _checks(self) -> list[Check]:
         rows = self._rows(self._visible(Check.table, *Check.table.c), "checks")
-        checks = (Check(**row._asdict()) for row in rows)
+        checks = (Check.picked_from(row._mapping) for row in rows)
         return sorted(checks, key=lambda check: (check.at, check.book, check.sequence))
 
     def _reservations(self) -> list[Reservation]:

@@ -7,14 +7,14 @@ from functools import cached_property
 from sqlalchemy import func
 
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.digests import derived_id
+from spendbook_skills.ledger.digests import derived_id, shared_id
 from spendbook_skills.ledger.tables import StoredEvent as Span
 from spendbook_skills.schemas.events import Event
 from spendbook_skills.schemas.orgs import contains
 
 
 def keys_for(book: Book, event: Event, span_id: str) -> dict[str, str | None]:
-    trace = derived_id(book.name, event.trace_id)[:16]
+    trace = shared_id(book.name, event.trace_id)[:16]
     is_named_call = event.response_id and event.span_kind != "step"
     return {
         "span_key": trace + span_id,

@@ -156,5 +156,5 @@ def _uses(scope: Scope) -> Query:
 
 
 def _use(book: Book, row: AnyRow) -> Use:
-    rules = rules_matching(book, [Attributed(**row._mapping)])
+    rules = rules_matching(book, [Attributed.picked_from(row._mapping)])
     return Use(row.capability, rules, row.at, row.last, int(row.events), int(row.cost))

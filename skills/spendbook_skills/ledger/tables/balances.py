@@ -32,7 +32,7 @@ class Tallied(Record):
         return Amounts(self.cost, self.tokens, self.compute_ms)
 
 
-TALLIES = tuple(Tallied.model_fields)
+TALLIES = tuple(Tallied.fields)
 
 
 @stored_in(

@@ -14,6 +14,7 @@ from spendbook_skills.ledger.records import (
     Record,
     Str,
     StrKey,
+    partial_index,
     stored_in,
 )
 
@@ -46,6 +47,11 @@ class Head(Record):
 @stored_in(
     "journal",
     Index("journal_by_time", "book", "at", "sequence"),
+    partial_index(
+        "journal_of_policies",
+        *("book", "operation", "at", "sequence"),
+        where="operation = 'set_policy' OR operation = 'delete_policy'",
+    ),
 )
 class Entry(Record):
     book: StrKey

@@ -3,6 +3,7 @@
 from sqlalchemy import Index
 
 from spendbook_skills.ledger.records import (
+    Bool,
     Covered,
     Int,
     Json,
@@ -24,7 +25,7 @@ class SigningKey(Covered):
     chain: Json
     """The handovers that lead to it, each signed by the key before."""
     created_at: Int
-    revoked: bool = False
+    revoked: Bool = False
 
 
 @stored_in("peers")
@@ -58,7 +59,7 @@ class Loan(Covered):
 
     org_id: Str
     peer: Str
-    lent: bool
+    lent: Bool
     """Else it is delegated."""
     request: Json
     """What the requester sends, unchanged however often."""
@@ -76,7 +77,7 @@ class Loan(Covered):
     billed: Json = None
     """By account and day, its part of a bill."""
     stalls_at: OptionalInt = None
-    silent: bool = False
+    silent: Bool = False
     """It has stalled, and nothing has been heard from its host since."""
 
 

@@ -4,6 +4,7 @@ from sqlalchemy import CheckConstraint, Index
 
 from spendbook_skills.ledger.amounts import Amounts, Stated
 from spendbook_skills.ledger.records import (
+    Bool,
     Covered,
     Fact,
     Int,
@@ -127,7 +128,7 @@ class Amendment(Measured, Covered):
     billing_account: OptionalStr = None
     price: Json = None
     same_call_as: OptionalStr = None
-    corrected: bool = False
+    corrected: Bool = False
 
 
 @stored_in(
@@ -147,8 +148,8 @@ class Reservation(Shared, Covered):
     status: OptionalStr = None
     """Only a loan has one."""
     escalation_id: OptionalStr = None
-    granted: bool = False
-    late: bool = False
+    granted: Bool = False
+    late: Bool = False
     price: Json = None
     grantees: Json = None
     pointers: Json = None

@@ -283,6 +283,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("book", "sequence"),
     )
     op.create_index("journal_by_time", "journal", ["book", "at", "sequence"])
+    op.create_index(
+        "journal_of_policies",
+        "journal",
+        ["book", "operation", "at", "sequence"],
+        sqlite_where=sa.text("operation = 'set_policy' OR operation = 'delete_policy'"),
+        postgresql_where=sa.text("operation = 'set_policy' OR operation = 'delete_policy'"),
+    )
     op.create_table(
         "keys",
         sa.Column("id", TEXT, nullable=False),

@@ -1,0 +1,56 @@
+"""Writing rows straight to the driver: SQLAlchemy would spend longer on each than the database."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import orjson
+from sqlalchemy import Connection, Table
+
+from spendbook_skills.ledger.records import Row
+
+
+class Batch(NamedTuple):
+    table: Table
+    rows: Sequence[Row]
+    replaces: bool = False
+    """Otherwise a row whose key is taken fails the transaction."""
+
+
+def store(connection: Connection, batches: Sequence[Batch]) -> None:
+    if connection.dialect.name == "sqlite":
+        for table, rows, replaces in batches:
+            # Most columns of most rows are null, and the driver is slow to bind a null.
+            names = tuple(table.c.keys() if replaces else sorted(set().union(*rows)))
+            values = [tuple(map(row.get, names)) for row in rows]
+            connection.exec_driver_sql(_for_sqlite(table, names, replaces), values)
+    else:
+        # One statement, so that the book's lock is held for one round trip.
+        inserts = (_for_postgresql(batch.table, batch.replaces) for batch in batches)
+        steps = ", ".join(f"step_{number} AS ({one})" for number, one in enumerate(inserts))
+        documents = tuple(orjson.dumps(batch.rows).decode() for batch in batches)
+        connection.exec_driver_sql(f"WITH {steps} SELECT 1", documents)
+
+
+@lru_cache(maxsize=1024)
+def _for_sqlite(table: Table, names: tuple[str, ...], replaces: bool) -> str:
+    values = f"VALUES ({', '.join('?' * len(names))})"
+    return f'INSERT INTO "{table.name}" ({_listed(names)}) {values} {_on_conflict(table, replaces)}'
+
+
+@lru_cache(maxsize=1024)
+def _for_postgresql(table: Table, replaces: bool) -> str:
+    rows = f'SELECT * FROM json_populate_recordset(NULL::"{table.name}", %s)'
+    return f'INSERT INTO "{table.name}" {rows} {_on_conflict(table, replaces)}'
+
+
+def _on_conflict(table: Table, replaces: bool) -> str:
+    if not replaces:
+        return ""
+    key = _listed(column.name for column in table.primary_key)
+    changes = (f'"{c.name}" = excluded."{c.name}"' for c in table.columns if not c.primary_key)
+    return f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(changes)}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

@@ -1,0 +1,64 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import httpx
+import pytest
+from starlette.datastructures import Headers
+
+from spendbook.throttle import LARGE_DEPTH_MAX, SMALL_DEPTH_MAX, Throttle, TooBusy
+from spendbook_skills.ledger.database import Database
+from spendbook_skills.schemas.access import Caller
+from tests.otlp.spans import chat, export, post
+from tests.support.callers import event
+from tests.support.keys import new_caller
+
+
+def test_past_its_orgs_depth_a_caller_is_told_to_retry(new_server, tmp_path):
+    server = new_server(rate_limit=100).start()
+    loud, quiet = (new_caller(server, "agent", org) for org in ("loud", "quiet"))
+    loud.whoami()
+
+    def large(_):
+        try:
+            return loud.emit(events=[event(1, metadata={"padding": "x" * 20_000})])
+        except httpx.HTTPStatusError as error:
+            return error.response
+
+    stalled = Database.sqlite(tmp_path / "data" / "ledger.db")
+    with ThreadPoolExecutor(LARGE_DEPTH_MAX + 1) as pool:
+        with stalled.writing():
+            sent = [pool.submit(large, number) for number in range(LARGE_DEPTH_MAX + 1)]
+            shed = next(as_completed(sent)).result()
+            assert (shed.status_code, shed.headers["retry-after"]) == (429, "1")
+            assert "org's requests" in shed.json()["error"]["message"]
+            spans = export("loud", *(chat(1) for _ in range(500))).SerializeToString()
+            assert post(server, spans, key=loud.key).status_code == 429
+            assert quiet.cost_report()["total"]["events"] == 0
+        assert sum(isinstance(one.result(), dict) for one in sent) == LARGE_DEPTH_MAX
+    stalled.close()
+    assert quiet.reserve(cost_usd=1)["state"] == "held"
+    assert server.admin.cost_report(org_id="loud")["total"]["events"] == LARGE_DEPTH_MAX
+
+
+def admit(throttle, key, org):
+    return asyncio.run(throttle.admit(Caller(key, "agent", org), Headers()))
+
+
+def test_a_key_past_its_rate_holds_up_no_other_key():
+    throttle = Throttle(rate=0.01)
+    admit(throttle, "one", "acme")()
+    with pytest.raises(TooBusy, match="this key is past") as refused:
+        admit(throttle, "one", "acme")
+    assert 1 < int(refused.value.retry_after) <= 100
+    admit(throttle, "another", "acme")
+
+
+def test_an_org_shares_one_depth_and_an_answer_frees_one_place():
+    throttle = Throttle(rate=None)
+    leave, *_ = (admit(throttle, "key", "acme/lab") for _ in range(SMALL_DEPTH_MAX))
+    leave()
+    leave()
+    admit(throttle, "key", "acme")
+    with pytest.raises(TooBusy):
+        admit(throttle, "another", "acme/shop")
+    admit(throttle, "theirs", "other")
