@@ -23,7 +23,7 @@ from spendbook_skills.accounting.series import CounterKey
 from spendbook_skills.accounting.sums import Sums
 from spendbook_skills.ledger.amounts import NOTHING, Amounts
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.database import as_stored
+from spendbook_skills.ledger.database import as_stored, is_among
 from spendbook_skills.ledger.digests import digest
 from spendbook_skills.ledger.journal import entry_hash
 from spendbook_skills.ledger.ledger import Snapshot
@@ -32,7 +32,6 @@ from spendbook_skills.ledger.tables import TALLIES, Account, Counter, Entry, Pol
 from spendbook_skills.schemas.periods import QUARTER_HOUR
 
 PROBLEMS_PER_BOOK_MAX = 20
-_IDS_PER_QUERY = 5000
 
 _FACTS = {name: kind for name, kind in RECORDS.items() if issubclass(kind, Fact)}
 _COVERED = {name: kind for name, kind in RECORDS.items() if issubclass(kind, Covered)}
@@ -100,12 +99,9 @@ def _batch_hashes(book: Book, kind: type[Fact]) -> Iterator[tuple[int, str]]:
 
 def _rows_named(book: Book, name: str, entries: list[Entry]) -> dict[str, Covered]:
     kind, ids = _COVERED[name], [id for entry in entries for id in entry.covers.get(name, ())]
-    query = select(*as_stored(kind.table))
-    found: dict[str, Covered] = {}
-    for start in range(0, len(ids), _IDS_PER_QUERY):
-        wanted = query.where(kind.table.c.id.in_(ids[start : start + _IDS_PER_QUERY]))
-        found.update((row.id, row) for row in load_as_stored(book.connection, kind, wanted))
-    return found
+    named = is_among(book.connection.dialect.name, kind.table.c.id, "ids")
+    query = select(*as_stored(kind.table)).where(named).params(ids=ids)
+    return {row.id: row for row in load_as_stored(book.connection, kind, query)} if ids else {}
 
 
 def _covered_rows(rows: dict[str, dict[str, Covered]], entry: Entry) -> Iterator[str]:

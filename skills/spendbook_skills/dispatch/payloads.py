@@ -17,7 +17,9 @@ def _lossless(number: Decimal) -> float | str:
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_lossless).encode
 
 
-def _exact(number: str) -> int | Decimal:
+def _exact(number: str) -> int | float | Decimal:
+    if len(number) < 16 and 1e-99 < abs(double := float(number)) < 1e15:  # It has every digit.
+        return int(double) if double.is_integer() else double
     try:
         value = Decimal(number)
     except InvalidOperation:

@@ -13,11 +13,11 @@ from sqlalchemy import (
     Executable,
     Select,
     Table,
-    bindparam,
     delete,
     select,
 )
 
+from spendbook_skills.ledger.database import is_among
 from spendbook_skills.ledger.journal import Note, entry_for
 from spendbook_skills.ledger.notary import Notary
 from spendbook_skills.ledger.records import Covered, Fact, Keyed, Record, RecordT
@@ -27,13 +27,12 @@ from spendbook_skills.schemas.orgs import ancestry
 
 FoundT = TypeVar("FoundT", bound=Keyed | StoredEvent)
 
-_IDS_PER_QUERY = 5000
 _REMOVED = False  # Unlike None, which only says that a row was not found.
 
 
 @cache
-def _by_values(table: Table, column: str = "id") -> Select[Any]:
-    return select(table).where(table.c[column].in_(bindparam("ids", expanding=True)))
+def _by_values(dialect: str, table: Table, column: str = "id") -> Select[Any]:
+    return select(table).where(is_among(dialect, table.c[column], "values"))
 
 
 def load(
@@ -45,7 +44,10 @@ def load(
 
 
 def find(connection: Connection, kind: type[FoundT], id: str) -> FoundT | None:
-    return next(iter(load(connection, kind, _by_values(kind.table), ids=[id])), None)
+    return next(
+        iter(load(connection, kind, _by_values(connection.dialect.name, kind.table), values=[id])),
+        None,
+    )
 
 
 class Book:
@@ -86,7 +88,7 @@ class Book:
         rows = self._rows[kind]
         if id not in rows:
             ids = [wanted for wanted in self._wanted.pop(kind, set()) | {id} if wanted not in rows]
-            self._load(kind, _by_values(kind.table), ids)
+            self.select(kind, _by_values(self.connection.dialect.name, kind.table), values=ids)
             for wanted in ids:
                 rows.setdefault(wanted, None)
         found: FoundT | None = rows[id] or None
@@ -126,8 +128,8 @@ class Book:
         """The rows that have one of these values, flushed or not. `narrower` only saves loading."""
         if not values:
             return []
-        query = _by_values(kind.table, column)
-        self._load(kind, query.where(*narrower) if narrower else query, list(values))
+        query = _by_values(self.connection.dialect.name, kind.table, column)
+        self.select(kind, query.where(*narrower) if narrower else query, values=list(values))
         return [row for row in self._rows[kind].values() if row and vars(row)[column] in values]
 
     def put(self, record: Keyed) -> None:
@@ -215,10 +217,6 @@ class Book:
         for statement in self._deferred:
             self.connection.execute(statement)
         self._written, self._deferred, self._undo, self._unsealed = [], [], [], 0
-
-    def _load(self, kind: type[FoundT], query: Executable, ids: list[str]) -> None:
-        for start in range(0, len(ids), _IDS_PER_QUERY):
-            self.select(kind, query, ids=ids[start : start + _IDS_PER_QUERY])
 
     def _remember(self, record: Keyed | StoredEvent) -> None:
         rows, id = self._rows[type(record)], record.id

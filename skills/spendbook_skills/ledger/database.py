@@ -14,6 +14,7 @@ from sqlalchemy import (
     Engine,
     Table,
     Text,
+    any_,
     bindparam,
     cast,
     create_engine,
@@ -169,6 +170,14 @@ def lock_book(connection: Connection, book: str) -> Head:
 def as_stored(table: Table) -> list[ColumnElement[Any]]:
     """Its columns, with JSON as the text that is stored, which the journal's hashes rest on."""
     return [type_coerce(c, Text) if isinstance(c.type, JsonText) else c for c in table.columns]
+
+
+def is_among(dialect: str, column: ColumnElement[str], parameter: str) -> ColumnElement[bool]:
+    """`IN` a list of any length, as one parameter, so that the statement is always the same."""
+    if dialect == "postgresql":
+        return column == any_(bindparam(parameter, type_=postgresql.ARRAY(Text)))
+    items = func.json_each(bindparam(parameter, type_=JsonText)).table_valued("value")
+    return column.in_(select(items.c.value))
 
 
 def json_member(
