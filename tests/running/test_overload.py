@@ -1,16 +1,19 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 
 import httpx
 import pytest
 from starlette.datastructures import Headers
 
+from spendbook.client._rpc import Connection
 from spendbook.throttle import LARGE_DEPTH_MAX, SMALL_DEPTH_MAX, Throttle, TooBusy
 from spendbook_skills.ledger.database import Database
 from spendbook_skills.schemas.access import Caller
 from tests.otlp.spans import chat, export, post
 from tests.support.callers import event
 from tests.support.keys import new_caller
+from tests.support.servers import ADMIN_KEY
 
 
 def test_past_its_orgs_depth_a_caller_is_told_to_retry(new_server, tmp_path):
@@ -62,3 +65,9 @@ def test_an_org_shares_one_depth_and_an_answer_frees_one_place():
     with pytest.raises(TooBusy):
         admit(throttle, "another", "acme/shop")
     admit(throttle, "theirs", "other")
+
+
+def test_our_client_waits_as_long_as_it_is_asked_to(new_server):
+    server = new_server(rate_limit=1).start()
+    with closing(Connection(server.url, ADMIN_KEY, pauses=[0])) as connection:
+        assert [connection.call("whoami", {}).data["role"] for _ in range(2)] == ["admin"] * 2

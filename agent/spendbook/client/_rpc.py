@@ -30,7 +30,9 @@ class Answer:
 
 
 class _TryAgain(Exception):
-    pass
+    def __init__(self, cause: str, not_before_seconds: float = 0) -> None:
+        super().__init__(cause)
+        self.not_before_seconds = not_before_seconds
 
 
 def exact_json(value: Any) -> str:
@@ -85,10 +87,11 @@ class Connection:
             try:
                 return self._post(self._endpoint, body, _answer_in)
             except _TryAgain as cause:
-                if (pause := next(pauses, None)) is None or time.monotonic() > deadline:
+                pause, asked = next(pauses, None), cause.not_before_seconds
+                if pause is None or time.monotonic() + asked > deadline:
                     request_id = fields.get("request_id") or message["messageId"]
                     raise Unreachable(f"{self._origin}: {cause}", str(request_id)) from None
-                time.sleep(pause)
+                time.sleep(max(pause, asked))
 
     def pages(self, op: str, fields: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         page = self.call(op, fields).data
@@ -120,7 +123,9 @@ class Connection:
         if response.status_code == 413:
             raise CallFailed("the request is larger than the agent accepts")
         if response.status_code in _TRY_AGAIN_STATUSES:
-            raise _TryAgain(status)
+            asked = response.headers.get("retry-after", "")
+            is_shed = response.status_code == 429 and asked.isdecimal()
+            raise _TryAgain(status, float(asked) if is_shed else 0)
         try:
             return read(response.json(parse_float=_whole_if_possible))
         except (ValueError, LookupError, TypeError, AttributeError):
