@@ -56,6 +56,7 @@ def test_a_file_that_went_through_a_spreadsheet_reads_the_same(text):
         ),
         ('{"data": [{"start_time": 1}]}', "not a date"),
         ('{"data": [', "not valid JSON"),
+        ("end_time,amount_value\n1770163200,1", "no column named start_time"),
         ("name,age\nx,1", "no header"),
     ],
 )

@@ -8,7 +8,7 @@ from pydantic_core import PydanticCustomError
 
 from spendbook_skills.schemas.errors import Refusal, invalid
 from spendbook_skills.schemas.fields import CAPABILITY, NO_NUL, SHA256, Name, NotBoolean, Text
-from spendbook_skills.schemas.periods import MONTH, Moment
+from spendbook_skills.schemas.periods import MONTH, Bound
 
 PAGE_MAX = 1000
 
@@ -85,9 +85,9 @@ class Paged(Request):
 
 
 class Ranged(Request):
-    since: Moment | None = None
+    since: Bound | None = None
     """Inclusive. Left out: from the beginning."""
-    until: Moment | None = None
+    until: Bound | None = None
     """Exclusive. Left out: to the end."""
 
     @model_validator(mode="after")

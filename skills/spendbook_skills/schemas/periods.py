@@ -94,6 +94,15 @@ def _written_out(value: object) -> object:
     return value
 
 
+def _within_reach(moment: datetime) -> datetime:
+    # Near the calendar's ends, a change of time zone or a day more has no date.
+    if not 1900 <= moment.year < 3000:
+        raise ValueError("give a time in the years 1900 to 2999")
+    return moment
+
+
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
-Moment = Annotated[AwareDatetime, BeforeValidator(_written_out)]
+Bound = Annotated[AwareDatetime, BeforeValidator(_written_out)]
+"""One end of a range, which may be as far off as a time can be written."""
+Moment = Annotated[Bound, AfterValidator(_within_reach)]
 Month = Annotated[str, StringConstraints(pattern=MONTH)]

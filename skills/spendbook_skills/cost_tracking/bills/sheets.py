@@ -182,6 +182,8 @@ def _times(sheet: _Sheet, export: Export, request: ReconcileRequest) -> list[int
     start, end = (sheet.column(*names) or [] for names in (sheet.layout.start, sheet.layout.end))
     if epochs := _epochs(sheet):
         start, end = epochs
+    if end and not start:
+        raise Unreadable(f"it has end times, but no column named {sheet.layout.start[-1]}")
     others = [
         *end,
         *(sheet.column("ChargePeriodEnd") or ()),
