@@ -1,5 +1,6 @@
 """Learning a peer's name and signing keys from its card, and trying the key that it gave."""
 
+import asyncio
 import uuid
 from contextlib import aclosing
 
@@ -11,13 +12,16 @@ from a2a.utils.signing import SignatureVerificationError, create_signature_verif
 from jwt import PyJWK, PyJWKError
 
 from spendbook.peers.courier import TryLater
-from spendbook.peers.remote import RemoteAgent, data_in
+from spendbook.peers.remote import RemoteAgent, bounded_client, data_in
 from spendbook.protocol.identity import JWKS_PATH
+from spendbook_skills.ledger.outbox import ATTEMPT_SECONDS
 from spendbook_skills.ledger.signatures import ALGORITHM, BadSignature, Jwk, keys_in
 from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.extensions import OPERATOR_EXTENSION
 
 ATTEMPTS = 2
+
+_TOO_SLOW = f"it gave no whole answer in {ATTEMPT_SECONDS} seconds"
 
 
 async def identify(url: str, fingerprint: str | None) -> tuple[str, list[Jwk], list[Jwk]]:
@@ -26,11 +30,15 @@ async def identify(url: str, fingerprint: str | None) -> tuple[str, list[Jwk], l
     With a fingerprint, only that key is believed.
     """
     try:
-        async with httpx.AsyncClient(timeout=10) as http:
+        async with bounded_client() as http, asyncio.timeout(ATTEMPT_SECONDS):
             card = await A2ACardResolver(http, url).get_agent_card()
             published = keys_in((await http.get(url + JWKS_PATH)).raise_for_status().content)
     except (A2AClientError, httpx.HTTPError, httpx.InvalidURL, BadSignature) as error:
         raise invalid("url", f"cannot get a card and signing keys there: {error}") from None
+    except TimeoutError:
+        raise invalid("url", _TOO_SLOW) from None
+    except Exception:  # The SDK fails in many ways on a card of another shape.
+        raise invalid("url", "what it gives as its card is no agent card") from None
     if fingerprint and fingerprint != published[0]["kid"]:
         raise invalid("fingerprint", f"the peer's key is another one: {published[0]['kid']}")
     keys = published[:1] if fingerprint else published
@@ -57,7 +65,10 @@ async def our_name_at(url: str, key: str) -> str:
     async with aclosing(RemoteAgent(url, key)) as peer:
         for _ in range(ATTEMPTS):
             try:
-                answer = next(data_in(await peer.send({"op": "whoami"}, message_id)), {})
+                async with asyncio.timeout(ATTEMPT_SECONDS):
+                    answer = next(data_in(await peer.send({"op": "whoami"}, message_id)), {})
+            except TimeoutError:
+                failure = _TOO_SLOW
             except (TryLater, A2AError) as error:
                 failure = str(error)
             else:

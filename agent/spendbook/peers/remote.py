@@ -9,14 +9,17 @@ from a2a import types as a2a
 from a2a.client import A2ACardResolver, Client, ClientConfig, create_client
 from a2a.client.errors import A2AClientError
 from a2a.helpers import new_data_part
+from a2a.utils import errors
 
-from spendbook.peers.courier import TryLater
+from spendbook.peers.courier import TryLater, cause_of
 from spendbook.protocol.messages import from_value
 from spendbook_skills.ledger.outbox import ATTEMPT_SECONDS
 
 Reply = a2a.Task | a2a.Message
 
 REPLY_BYTES_MAX = 4 * 2**20
+
+_ABOUT_A_TASK = (errors.TaskNotFoundError, errors.TaskNotCancelableError)
 
 
 class RemoteAgent:
@@ -28,13 +31,7 @@ class RemoteAgent:
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         self.url = url.rstrip("/")
-        self._http = httpx.AsyncClient(
-            headers={"Accept-Encoding": "identity"}
-            | ({"Authorization": f"Bearer {key}"} if key else {}),
-            event_hooks={"response": [_bound]},
-            timeout=ATTEMPT_SECONDS,
-            transport=transport,
-        )
+        self._http = bounded_client(key, transport)
         self._client: Client | None = None
 
     async def send(self, data: dict[str, Any], message_id: str, task_id: str = "") -> Reply:
@@ -65,10 +62,16 @@ class RemoteAgent:
         try:
             self._client = self._client or await self._connect()
             yield self._client
-        except A2AClientError as error:
+        except _ABOUT_A_TASK:
+            raise
+        except Exception as error:
             self._client = None  # Its card may have changed.
-            shown = httpx.URL(self.url).copy_with(userinfo=b"")
-            raise TryLater(f"{shown}: {str(error)[:200]!r}") from None
+            is_explained = isinstance(error, A2AClientError)
+            if isinstance(error, errors.A2AError) and not is_explained:
+                raise
+            # The SDK fails in many ways on a reply of another shape.
+            cause = repr(str(error)[:200]) if is_explained else f"no A2A reply ({cause_of(error)})"
+            raise TryLater(f"{httpx.URL(self.url).copy_with(userinfo=b'')}: {cause}") from None
 
     async def _connect(self) -> Client:
         card = await A2ACardResolver(self._http, self.url).get_agent_card()
@@ -84,6 +87,19 @@ class RemoteAgent:
             supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
         )
         return await create_client(card, config)
+
+
+def bounded_client(
+    key: str | None = None, transport: httpx.AsyncBaseTransport | None = None
+) -> httpx.AsyncClient:
+    """It limits a reply's size. Only the caller can limit the time of one that drips."""
+    return httpx.AsyncClient(
+        headers={"Accept-Encoding": "identity"}
+        | ({"Authorization": f"Bearer {key}"} if key else {}),
+        event_hooks={"response": [_bound]},
+        timeout=ATTEMPT_SECONDS,
+        transport=transport,
+    )
 
 
 async def _bound(response: httpx.Response) -> None:

@@ -48,8 +48,11 @@ def ask_again(book: Book, id: str) -> None:
     is_estimate = (loan.record or {}).get("estimated")
     may_firm_up = is_estimate and book.now < reservation.expires_at + _LONGEST_PAUSE
     if reservation.status not in ENDED or may_firm_up:
-        pause = min(max(2 * SECOND, (book.now - loan.created_at) // 4), _LONGEST_PAUSE)
-        statements.send(book, loan.peer, "ask", id, pause)
+        statements.send(book, loan.peer, "ask", id, pause_for(book, loan))
+
+
+def pause_for(book: Book, loan: Loan) -> int:
+    return min(max(2 * SECOND, (book.now - loan.created_at) // 4), _LONGEST_PAUSE)
 
 
 def hear(book: Book, id: str, record: dict[str, Any], signature: str) -> None:

@@ -19,7 +19,10 @@ def take_reply(book: Book, id: str, record: dict[str, Any], signature: str, task
     is_open = book.require(Reservation, id).status not in borrowing.ENDED
     if is_open and book.require(Loan, id).record["type"] == "offer":
         action = "accept" if borrowing.takes_offer(book, id) else "decline"
-        statements.send(book, loan.peer, action, id, task_id=task_id)
+        # A host that meets every answer with an offer would otherwise be asked without end.
+        is_repeated = (loan.record or {}).get("type") == "offer"
+        pause = borrowing.pause_for(book, loan) if is_repeated else 0
+        statements.send(book, loan.peer, action, id, pause, task_id=task_id)
     else:
         borrowing.ask_again(book, id)
 

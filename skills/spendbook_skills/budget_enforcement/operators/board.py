@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from sqlalchemy import select
 
 from spendbook_skills.budget_enforcement.operators.envelopes import envelope_fields
@@ -21,6 +21,7 @@ from spendbook_skills.ledger.tables import Peer, Policy
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.base import PAGE_MAX
 from spendbook_skills.schemas.envelopes import (
+    EnvelopeTerms,
     EnvelopeView,
     ListEnvelopesRequest,
     ListEnvelopesResult,
@@ -29,6 +30,8 @@ from spendbook_skills.schemas.envelopes import (
 )
 from spendbook_skills.schemas.orgs import EVERY, contains
 from spendbook_skills.schemas.periods import month_named, to_datetime, to_ms
+
+_SHARE = TypeAdapter[float | None](FiniteFloat | None)
 
 
 async def list_envelopes(call: Call, request: ListEnvelopesRequest) -> Answer:
@@ -96,8 +99,12 @@ def _as_signed(peer: Peer, listed: dict[str, Any]) -> EnvelopeView:
     signatures.verify(record, listed["signature"], peer.keys)
     if (record["type"], record["operator_id"], record["currency"]) != ("envelope", peer.id, "USD"):
         raise signatures.BadSignature("it is not this peer's envelope")
-    unsigned = {name: listed.get(name) for name in ("signature", "reserved_first_share")}
-    return EnvelopeView(**record | unsigned | {"limits": None})
+    # A signature shows whose it is, not that it makes sense: it must pass as one of ours would.
+    terms = {name: record.get(name) for name in EnvelopeTerms.model_fields}
+    checked = EnvelopeTerms.model_validate(terms).model_dump() | {"limits": None}
+    share = _SHARE.validate_python(listed.get("reserved_first_share"))
+    unsigned = {"signature": listed["signature"], "reserved_first_share": share}
+    return EnvelopeView(**record | unsigned | checked)
 
 
 def _first_month(envelopes: Sequence[EnvelopeView], this_month: str) -> str:
