@@ -125,9 +125,28 @@ def test_a_malformed_envelope_is_refused(http, path, body):
         ("1.0", "/a2a/tasks/%00"),
         ("1.0", "/a2a/tasks/a?historyLength=x"),
         ("0.3", "/a2a/v1/tasks/a?historyLength=x"),
+        ("0.3", "/a2a/v1/tasks/a?historyLength=2147483648"),
         ("0.3", "/a2a/v1/tasks"),
     ],
 )
 def test_a_malformed_query_is_refused(http, version, path):
     response = http.get(path, headers={"A2A-Version": version})
+    assert blames_the_request(response), response.text
+
+
+@pytest.mark.parametrize("part", [{}, "text", {"dta": {}}, {"text": None}])
+@pytest.mark.parametrize("verb", ["send", "stream"])
+def test_an_empty_part_in_0_3_is_refused(http, verb, part):
+    body = {"message": {"messageId": "m", "role": "ROLE_USER", "content": [part]}}
+    response = http.post(f"/a2a/v1/message:{verb}", json=body, headers={"A2A-Version": "0.3"})
+    assert blames_the_request(response), response.text
+
+
+@pytest.mark.parametrize("method", ["tasks/get", "message/send", "message/stream"])
+def test_a_history_length_past_32_bits_in_0_3_is_refused(http, method):
+    length = {"historyLength": 2**31}
+    params = json.loads(_OLD.replace("DATA", "{}")) | {"configuration": length}
+    params = {"id": "a", **length} if method == "tasks/get" else params
+    body = _RPC % (method, json.dumps(params))
+    response = http.post("/a2a", content=body, headers={"A2A-Version": "0.3"})
     assert blames_the_request(response), response.text

@@ -3,6 +3,7 @@
 import codecs
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from a2a.server.jsonrpc_models import JSONParseError
@@ -15,6 +16,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 NESTING_MAX = 32
+
+_OLD_PART_KINDS = ("text", "file", "data")
 
 BodyError = JSONParseError | InvalidParamsError
 Refuse = Callable[[Any, BodyError], Response]
@@ -41,6 +44,28 @@ def _check_convertible(value: Any, field: str = "body", depth: int = 0) -> None:
         raise InvalidParamsError(f"{field[:64]}: must be a finite number")
 
 
+def _check_old_parts(document: Any) -> None:
+    """In 0.3's HTTP+JSON, the SDK ignores unknown fields and then fails on an empty part."""
+    if not isinstance(document, dict):
+        return
+    message = document.get("message") or document.get("request")
+    parts = message.get("content") if isinstance(message, dict) else None
+    for part in parts if isinstance(parts, list) else ():
+        if not isinstance(part, dict) or all(part.get(kind) is None for kind in _OLD_PART_KINDS):
+            raise InvalidParamsError("message.content: each part needs text, file or data")
+
+
+def _check_history_length(holder: Any) -> None:
+    """For 0.3, the SDK refuses what is no integer, but fails on one past 32 bits."""
+    if isinstance(holder, dict):
+        for name in ("historyLength", "history_length"):
+            with suppress(ValueError, TypeError):
+                if abs(float(holder.get(name, 0))) >= 2**31:
+                    raise InvalidParamsError("historyLength: it is out of range")
+        _check_history_length(holder.get("params"))
+        _check_history_length(holder.get("configuration"))
+
+
 class ReadRequest(Request):
     """One that has passed `RequireReadableBody`."""
 
@@ -62,6 +87,9 @@ class RequireReadableBody:
             # A 1.0 request reaches our own validation intact; 0.3 has to be converted first.
             if not request.headers.get("a2a-version", "").startswith("1"):
                 _check_convertible(document)
+                _check_old_parts(document)
+                _check_history_length(document)
+                _check_history_length(dict(request.query_params))
         except ClientDisconnect:
             return None
         except ValueError as cause:
