@@ -134,8 +134,11 @@ def _engine(address: URL, connections: int, cache_kib: int = 2000) -> Engine:
         event.listen(engine, "connect", partial(_configure_sqlite, cache_kib))
         return engine
     patience = {k: v for k, v in _POSTGRESQL_PATIENCE.items() if k not in address.query}
-    # No prepared statements, so that a pooler in transaction mode works.
-    options = {"prepare_threshold": None, **patience}
+    from psycopg import ClientCursor  # Not at the top, as SQLite's start need not pay for it.
+
+    # Each statement goes as one message, and none is prepared. So a pooler in transaction mode
+    # works, and PostgreSQL's idle timeout also ends a replica that froze while it was sending.
+    options = {"cursor_factory": ClientCursor, "prepare_threshold": None, **patience}
     return create_engine(address, connect_args=options, isolation_level="READ COMMITTED", **pool)
 
 
