@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint generate interop bench
+.PHONY: run test lint generate interop bench chaos
 
 run: .venv/runtime.stamp
 	@$(BIN)/spendbook serve
@@ -27,6 +27,9 @@ interop: .venv/dev.stamp
 
 bench: .venv/dev.stamp .venv-mlflow/bin/mlflow
 	$(BIN)/python -m benchmarks $(PARTS)
+
+chaos: .venv/dev.stamp
+	$(BIN)/python -m chaos $(SCENARIOS)
 
 .venv-mlflow/bin/mlflow:
 	$(PYTHON) -m venv .venv-mlflow

@@ -1,0 +1,44 @@
+"""What clients sent and heard, and what the ledger said at the end."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Attempt:
+    sent_at: float
+    ended_at: float
+    outcome: str
+    """`answered`, `unavailable`, `throttled`, `unreachable`, `cut`, `silent` or `nonsense`."""
+    answer: dict | str | None = None
+
+
+@dataclass
+class Write:
+    book: str
+    request: dict
+    retried: bool = True
+    """False when its client takes `unavailable` for a no, and does not ask again."""
+    attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def id(self):
+        return self.request["request_id"]
+
+    @property
+    def answered(self):
+        return [attempt for attempt in self.attempts if attempt.outcome == "answered"]
+
+    @property
+    def answer(self):
+        return next((attempt.answer for attempt in self.answered), None)
+
+
+@dataclass
+class Statement:
+    """One book's final answers."""
+
+    journal: list[dict]
+    reservations: list[dict]
+    events: list[dict]
+    policies: list[dict]
+    total: dict

@@ -1,0 +1,86 @@
+"""Servers that start quickly, because each is forked from a process that has imported the code."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.servers import Server, environment
+
+_FORKS = multiprocessing.get_context("forkserver")
+_IMPORTS = ["spendbook.cli", "spendbook.assemblies", "spendbook.server", __name__]
+
+
+def _command_line(arguments, settings, log, seconds_ahead):
+    from spendbook.cli import main
+
+    for name in [name for name in os.environ if name.startswith("SPENDBOOK_")]:
+        del os.environ[name]
+    os.environ.update(environment(**settings))
+    output = os.open(log, os.O_WRONLY | os.O_APPEND)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    true_ns = time.time_ns
+    time.time_ns = lambda: true_ns() + seconds_ahead * 10**9
+    time.time = lambda: time.time_ns() / 10**9
+    sys.argv = ["spendbook", *arguments]
+    main()
+
+
+class _Forked:
+    """The command line in a process of its own, with as much of `Popen` as `Server` uses."""
+
+    def __init__(self, arguments, settings, log, seconds_ahead=0):
+        _FORKS.set_forkserver_preload(_IMPORTS)
+        self._process = _FORKS.Process(
+            target=_command_line, args=(arguments, settings, log, seconds_ahead)
+        )
+        self._process.start()
+        self.pid = self._process.pid
+
+    def poll(self):
+        return self._process.exitcode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def wait(self, seconds):
+        self._process.join(seconds)
+        if self.poll() is None:
+            self.send_signal(signal.SIGKILL)
+            raise TimeoutError(f"process {self.pid} did not end in {seconds} seconds")
+        return self.poll()
+
+
+class QuickServer(Server):
+    def __init__(self, data, seconds_ahead=0, **settings):
+        super().__init__(data, **settings)
+        self._log.close()
+        self._log = tempfile.NamedTemporaryFile("a+")  # noqa: SIM115
+        self._seconds_ahead = seconds_ahead
+        self._earlier_logs = ""
+
+    @property
+    def port(self):
+        return int(self.settings["port"])
+
+    def launch(self):
+        self._earlier_logs += self.log
+        self._log.truncate(0)
+        self.process = _Forked(["serve"], self.settings, self._log.name, self._seconds_ahead)
+        return self
+
+    def tracebacks(self):
+        """Of all its lives."""
+        lines = (self._earlier_logs + self.log).splitlines()
+        return [line for line in lines if "Traceback" in line]
+
+    def verify(self):
+        """The exit status of `spendbook verify`, and what it said."""
+        with tempfile.NamedTemporaryFile() as output:
+            status = _Forked(["verify"], self.settings, output.name).wait(600)
+            return status, Path(output.name).read_text().strip()
