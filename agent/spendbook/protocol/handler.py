@@ -148,7 +148,8 @@ class LedgerHandler(PushConfigHandler):
         if not message.role or not message.parts:
             raise errors.InvalidParamsError("message: needs a role and at least one part")
         validate_history_length(params.configuration)
-        validate_input_modes(message, self._card)
+        if any(part.media_type for part in message.parts):  # It reads the whole card each time.
+            validate_input_modes(message, self._card)
 
     async def on_get_task(self, params: a2a.GetTaskRequest, context: ServerCallContext) -> a2a.Task:
         with protocol_errors():

@@ -18,7 +18,7 @@ from spendbook_skills.schemas.periods import to_datetime
 from spendbook_skills.schemas.policies import LimitView
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Standing:
     """One limit, against one request."""
 

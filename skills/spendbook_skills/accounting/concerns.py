@@ -6,7 +6,7 @@ from typing import Any
 
 from spendbook_skills.accounting.admission import Standing, holder_depth, reaches
 from spendbook_skills.accounting.escalations import LIMITS_SHOWN_MAX, Question
-from spendbook_skills.accounting.limits import Rule, rules_matching
+from spendbook_skills.accounting.limits import Rule, rules_matching, rules_of
 from spendbook_skills.accounting.postings import lineage_of
 from spendbook_skills.accounting.views import amounts_view
 from spendbook_skills.ledger.amounts import COST
@@ -54,8 +54,9 @@ def tripped_rules(
     lineage = lineage_of(book, asked)
     concerns = [
         concern
-        for rule in rules_matching(book, lineage)
+        for rule in rules_of(book).near(lineage)
         if rule.terms.escalate_when or rule.terms.require_approval_for
+        if rule.covers(lineage)
         for concern in _tripped(rule, lineage, confidence)
     ]
     return concerns + [concern for limit in limits for concern in _running_low(limit)]

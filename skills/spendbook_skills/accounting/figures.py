@@ -1,11 +1,13 @@
 """What a reservation has spent and holds. Pure functions of its row."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from spendbook_skills.ledger.amounts import NOTHING, Amounts, Stated
 from spendbook_skills.ledger.tables import Reservation
 
 _UNSTATED = Stated()
+_ALL_DESCRIBED = NOTHING._asdict() | {"estimated_cost": 0, "unpriced_commits": 0}
 
 
 def cost_is_unknown(reservation: Reservation) -> bool:
@@ -70,8 +72,10 @@ def overrun_cost(reservation: Reservation) -> int:
     return max(0, spent(reservation).cost - reservation.reserved_cost)
 
 
-def undescribed(reservation: Reservation) -> dict[str, Any]:
+def undescribed(reservation: Reservation) -> Mapping[str, Any]:
     """The tallies of the spend that no event or child accounts for, and that it posts itself."""
+    if reservation.committed_at is None and reservation.commit == _UNSTATED:
+        return _ALL_DESCRIBED
     amounts = spent(reservation).minus(reservation.beneath)
     silent = cost_is_unknown(reservation) and not reservation.unpriced_parts
     return amounts._asdict() | {

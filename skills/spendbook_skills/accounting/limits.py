@@ -94,6 +94,9 @@ class Rule:
     def series(self) -> set[Series]:
         return {limit.series for limit in self.limits}
 
+    def covers(self, lineage: Lineage) -> bool:
+        return any(map(self.scope.matches, lineage))
+
     def top_up(self, limit_id: str, now: int) -> int:
         return sum(
             one["amount"]
@@ -161,4 +164,4 @@ def rules_of(book: Book) -> Rules:
 
 
 def rules_matching(book: Book, lineage: Lineage) -> list[Rule]:
-    return [rule for rule in rules_of(book).near(lineage) if any(map(rule.scope.matches, lineage))]
+    return [rule for rule in rules_of(book).near(lineage) if rule.covers(lineage)]

@@ -29,7 +29,8 @@ def format_usd(dollars: Decimal) -> str:
     """Plain notation with at least two decimals and no other trailing zeros."""
     if not dollars:
         return "0.00"
-    whole, _, fraction = format(dollars, "f").partition(".")
+    plain = str(dollars)  # Far quicker than `format`, but tiny and huge ones get an exponent.
+    whole, _, fraction = (format(dollars, "f") if "E" in plain else plain).partition(".")
     return f"{whole}.{fraction.rstrip('0').ljust(2, '0')}"
 
 

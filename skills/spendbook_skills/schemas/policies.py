@@ -2,9 +2,9 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt
+from pydantic import Field, PlainSerializer, StrictInt, WithJsonSchema
 
 from spendbook_skills.schemas.base import (
     Input,
@@ -87,7 +87,16 @@ class ListPoliciesRequest(Paged):
     """Show per-task limits for this task of `org_id`, in place of a new task."""
 
 
-Quantity = StrictInt | Dollars
+def _written(amount: Decimal | int) -> str | int:
+    return amount if isinstance(amount, int) else format_usd(amount)
+
+
+Quantity = Annotated[
+    StrictInt | Decimal,
+    Field(union_mode="left_to_right"),
+    PlainSerializer(_written, return_type=Any, when_used="json"),
+    WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]}),
+]
 """Strict, so that reading an answer back does not turn "5.00" into a count."""
 
 
