@@ -43,11 +43,12 @@ def _reserve(number):
 
 def emit(number, moment_of=lambda _: time.time_ns() // 10**6):
     """`moment_of` gives the time of the event with a number."""
+    dice = random.Random(number)
     events = [
         {
-            "trace_id": trace_id(trace := n // EVENTS_PER_TRACE),
+            "trace_id": trace_id(n // EVENTS_PER_TRACE),
             "span_id": f"{n:016x}",
-            "agent_id": f"agent-{(trace + n) % AGENTS}",
+            "agent_id": f"agent-{dice.randrange(AGENTS)}",
             "capability": "&reason.generate",
             "operation": "chat",
             "provider": "openai",

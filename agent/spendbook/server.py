@@ -56,7 +56,7 @@ class _Server(uvicorn.Server):
 
 def settle_in() -> None:
     gc.freeze()  # A full collection then skips the modules, and pauses for far less.
-    gc.set_threshold(50_000)  # Above what a batch allocates, which is freed without a collection.
+    gc.set_threshold(10_000)  # A batch's objects are then mostly freed before any collection.
 
 
 def _give_up() -> None:

@@ -3,6 +3,7 @@
 from collections import Counter as Tally
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Subquery, case, select
@@ -47,6 +48,7 @@ def as_counted(book: Book, event: StoredEvent) -> StoredEvent:
     return amended(event, book.get(Amendment, event.id))
 
 
+@cache
 def counted_events() -> Subquery:
     """`as_counted` in SQL: the table of events, with their amendments applied."""
     events, amendments = StoredEvent.table, Amendment.table
