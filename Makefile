@@ -30,6 +30,7 @@ bench: .venv/dev.stamp .venv-mlflow/bin/mlflow
 
 chaos: .venv/dev.stamp
 	$(BIN)/python -m chaos $(SCENARIOS)
+	FAULT_ROUNDS=8 $(BIN)/pytest -q -s tests/faults
 
 .venv-mlflow/bin/mlflow:
 	$(PYTHON) -m venv .venv-mlflow

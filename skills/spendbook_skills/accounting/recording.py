@@ -30,6 +30,7 @@ _EVENT_AMOUNT_NAMES = ("cost_usd_estimated", "tokens_consumed", "compute_ms")
 _NOT_CONTENT = {"org_id", "reservation_id"}
 _AS_SENT = [name for name in Event.model_fields if name in StoredEvent.fields]
 _as_sent = attrgetter(*_AS_SENT)
+_with_floats = json.JSONEncoder(sort_keys=True).encode
 
 _NO_RESERVATION = "recorded without a reservation, as this key cannot use the one named"
 _UNPRICED = "with no known cost, which cost limits cannot count"
@@ -112,7 +113,7 @@ def _content_hash(event: Event) -> str:
     if event.usage:
         content["usage"] = {name: count for name, count in vars(event.usage).items() if count}
     if event.metadata:  # It may hold floats, which only this encoder is sure to spell as before.
-        content["metadata"] = json.dumps(event.metadata, sort_keys=True)
+        content["metadata"] = _with_floats(event.metadata)
     return digest(content)[:32]
 
 
