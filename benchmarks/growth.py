@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from benchmarks import targets, works
 from benchmarks.load import Work, after, after_requests, measure, run
-from benchmarks.turns import in_turns, medians, ratio
+from benchmarks.turns import TURNS, in_turns, medians, ratio
 from benchmarks.works import BATCH, EVENTS_PER_TRACE, in_text_part, trace_id
 
 ZONE = "Asia/Kolkata"
@@ -71,7 +71,11 @@ def _beside_heavy_work(server, agent, seconds):
     admin = server.admin
     admin.set_account(org_id="acme", name="main", provider="openai")
     report = partial(admin.cost_report, org_id="acme", group_by=["trace_id", "day"], **MONTH)
-    bill = {"org_id": "acme", "billing_account": "main", "files": [{"content": _bill()}]}
+    bills = [_bill(revision) for revision in range(TURNS)]  # So that each moves the ledger.
+
+    def reconcile():
+        files = [{"content": bills.pop()}]
+        admin.reconcile(org_id="acme", billing_account="main", files=files, apply=True)
 
     def beside(heavy):
         with ThreadPoolExecutor() as pool:
@@ -84,15 +88,15 @@ def _beside_heavy_work(server, agent, seconds):
         {
             "reserve alone": lambda: measure(agent, works.RESERVE, 32, after(seconds)),
             "beside a report by trace and day": lambda: beside(report),
-            "beside a reconciliation": lambda: beside(lambda: admin.reconcile(**bill, apply=True)),
+            "beside a reconciliation": lambda: beside(reconcile),
         }
     )
     for name, found in zip(("report", "reconciliation"), disturbed, strict=True):
         ratio(f"p99 beside a {name}", found.p99_ms, alone.p99_ms)
 
 
-def _bill():
+def _bill(revision):
     days = [SINCE.astimezone(UTC) + timedelta(days=n) for n in range(1, 28)]
-    rows = (f"{days[n % len(days)]:%Y-%m-%d},0.0{n % 997},USD" for n in range(BILL_ROWS))
+    rows = (f"{days[n % len(days)]:%Y-%m-%d},0.{revision}{n % 997},USD" for n in range(BILL_ROWS))
     text = "\n".join(["ChargePeriodStart,BilledCost,BillingCurrency", *rows])
     return b64encode(text.encode()).decode()

@@ -24,6 +24,7 @@ TAMPERING = {
     "UPDATE counters SET held_cost = 1": "counter .* differs",
     "DELETE FROM counters": "counter .* is gone",
     "UPDATE rollups SET cost = 0": "roll-up",
+    "DELETE FROM hourly_rollups": "roll-up .* is gone",
     "UPDATE books SET cost = 0": "total",
     "DELETE FROM books": "journal ends",
 }

@@ -1,5 +1,7 @@
 from itertools import combinations
+from random import Random
 
+from spendbook_skills.schemas.periods import to_datetime
 from tests.rules.shorthand import cost, costs_by, hold, pages, pick, spend, total
 from tests.support.callers import event
 from tests.support.desk import ms
@@ -89,3 +91,18 @@ def test_pages_by_group_give_each_row_once_while_spend_arrives(admin):
         teams += [row.get("tag:team") for row in page["rows"]]
         spend(admin, 100, tags={"team": "c"})
     assert teams == ["", "a", "c", None]
+
+
+def test_roll_ups_agree_with_postings_in_any_zone_and_range(desk, admin):
+    desk.clock.set("2026-04-08T00:00:00Z")
+    dice, first = Random(1), ms("2026-03-30T00:00:00Z")  # Lord Howe's clocks go back half an hour.
+    moments = [first + dice.randrange(8 * 96) * 900_000 + dice.choice([0, 1]) for _ in range(600)]
+    admin.emit(events=[event(n, timestamp_ms=at) for n, at in enumerate(moments, 1)])
+    for zone in ("UTC", "Asia/Kathmandu", "Australia/Lord_Howe", "America/St_Johns"):
+        for groups in ([], ["hour"], ["day"], ["month"]):
+            since, until = sorted(to_datetime(at).isoformat() for at in dice.sample(moments, 2))
+            for span in ({}, {"since": since, "until": until}):
+                request = {"group_by": groups, "time_zone": zone, "limit": 1000, **span}
+                assert admin.cost_report(**request) == admin.cost_report(
+                    **request, trace_id="run-1"
+                )

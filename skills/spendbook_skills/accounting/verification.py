@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from sqlalchemy import select, union
 
+from spendbook_skills.accounting import rollups
 from spendbook_skills.accounting.counters import FIGURES, CounterChanges
 from spendbook_skills.accounting.limits import rules_from
-from spendbook_skills.accounting.postings import rolled_up, rollup_id
 from spendbook_skills.accounting.rebuild import (
     add_holds,
     add_postings,
@@ -28,14 +27,22 @@ from spendbook_skills.ledger.digests import digest
 from spendbook_skills.ledger.journal import entry_hash
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.records import RECORDS, Covered, Fact
-from spendbook_skills.ledger.tables import TALLIES, Account, Counter, Entry, Policy, Posting, Rollup
-from spendbook_skills.schemas.periods import QUARTER_HOUR
+from spendbook_skills.ledger.tables import (
+    TALLIES,
+    Account,
+    Counter,
+    Entry,
+    HourlyRollup,
+    Policy,
+    Posting,
+    Rollup,
+)
 
 PROBLEMS_PER_BOOK_MAX = 20
 
 _FACTS = {name: kind for name, kind in RECORDS.items() if issubclass(kind, Fact)}
 _COVERED = {name: kind for name, kind in RECORDS.items() if issubclass(kind, Covered)}
-_figures, _tallies = attrgetter(*FIGURES), attrgetter(*TALLIES)
+_figures = attrgetter(*FIGURES)
 
 
 @dataclass
@@ -99,8 +106,8 @@ def _batch_hashes(book: Book, kind: type[Fact]) -> Iterator[tuple[int, str]]:
 
 def _rows_named(book: Book, name: str, entries: list[Entry]) -> dict[str, Covered]:
     kind, ids = _COVERED[name], [id for entry in entries for id in entry.covers.get(name, ())]
-    named = is_among(book.connection.dialect.name, kind.table.c.id, "ids")
-    query = select(*as_stored(kind.table)).where(named).params(ids=ids)
+    named = is_among(book.connection.dialect.name, kind.table.c.id, "ids", ids)
+    query = select(*as_stored(kind.table)).where(named)
     return {row.id: row for row in load_as_stored(book.connection, kind, query)} if ids else {}
 
 
@@ -129,14 +136,15 @@ def _uncovered_rows(book: Book) -> Iterator[str]:
 
 
 def _balances(book: Book) -> Iterator[str]:
-    with closing(Sums(len(FIGURES))) as counters, closing(Sums(len(TALLIES))) as rollups:
-        if _rebuild(book, counters, rollups) != book.head.spent:
+    with closing(Sums(len(FIGURES))) as counters, closing(Sums(len(TALLIES))) as tallies:
+        if _rebuild(book, counters, tallies) != book.head.spent:
             yield "the book's total is not the sum of its postings"
-        for rollup in chain.from_iterable(in_chunks(book, Rollup, by="id")):
-            id = rollup_id(rollup.org_id, rollup.agent_id, rollup.at)
-            if id != rollup.id or rollup.at % QUARTER_HOUR or rollups.take(id) != _tallies(rollup):
+        stored = (in_chunks(book, kind, by="id") for kind in (Rollup, HourlyRollup))
+        for rollup in chain.from_iterable(chain(*stored)):
+            id = rollups.id_for(type(rollup), rollup.org_id, rollup.agent_id, rollup.at)
+            if id != rollup.id or tallies.take(id) != rollups.tallies_of(rollup):
                 yield f"the roll-up {rollup.id} is not the sum of its postings"
-        yield from (f"the roll-up {id} is gone" for id in rollups.untaken())
+        yield from (f"the roll-up {id} is gone" for id in tallies.untaken())
         for counter in chain.from_iterable(in_chunks(book, Counter, by="id")):
             id = CounterKey.of(counter).id
             if id != counter.id or counters.take(id) != _figures(counter):
@@ -144,15 +152,15 @@ def _balances(book: Book) -> Iterator[str]:
         yield from (f"the counter {id} is gone" for id in counters.untaken())
 
 
-def _rebuild(book: Book, counters: Sums, rollups: Sums) -> Amounts:
+def _rebuild(book: Book, counters: Sums, tallies: Sums) -> Amounts:
     """Returns the book's total."""
     series, total = rules_from(book.where(Policy), book.where(Account)).series, NOTHING
     for postings in in_chunks(book, Posting):
         add_postings(changes := CounterChanges(), book, series, postings)
         counters.add((key.id, change) for key, change in changes.sums.items())
-        added = rolled_up(postings)
-        rollups.add((rollup.id, _tallies(rollup)) for rollup in added)
-        total = reduce(Amounts.plus, (rollup.amounts for rollup in added), total)
+        added = rollups.of(postings)
+        tallies.add((rollup.id, rollups.tallies_of(rollup)) for rollup in added)
+        total = total.plus(rollups.total_of(added))
     for holds in open_holds(book):
         add_holds(changes := CounterChanges(), book, series, holds)
         counters.add((key.id, change) for key, change in changes.sums.items())

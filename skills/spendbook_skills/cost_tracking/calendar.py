@@ -1,6 +1,7 @@
 """Local hours, days and months as SQL arithmetic, since SQLite knows no time zones."""
 
 from bisect import bisect_left
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, case, literal_column
@@ -35,6 +36,19 @@ def label(group: str, bucket: int, zone: str) -> str:
         return to_datetime(bucket).date().isoformat()
     local = to_local(bucket, zone)
     return f"{local:%Y-%m}" if group == "month" else local.isoformat().replace("+00:00", "Z")
+
+
+def divided_hours(groups: Collection[str], first: int, last: int, zone: str) -> set[int]:
+    """The hours of UTC, between `first` and `last`, inside which one of these buckets begins."""
+    if not groups or all(offset % HOUR == 0 for _, offset in _offsets(first, last, zone)):
+        return set()
+    if "hour" in groups:
+        return set(range(first - first % HOUR, last + 1, HOUR))
+    hours, day = set(), window_at(first, "day", zone).start
+    while day <= last:
+        hours.add(day - day % HOUR)
+        day = window_at(day, "day", zone).end or last + 1
+    return hours
 
 
 def _offsets(first: int, last: int, zone: str) -> list[tuple[int, int]]:

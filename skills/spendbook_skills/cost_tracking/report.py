@@ -1,4 +1,4 @@
-"""`cost_report`: spend summed in SQL, from roll-ups wherever they can answer."""
+"""`cost_report`: spend grouped and summed in SQL."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
-    FromClause,
     Select,
     Subquery,
     Text,
@@ -15,30 +14,27 @@ from sqlalchemy import (
     or_,
     select,
     type_coerce,
-    union_all,
 )
 
-from spendbook_skills.accounting.accounts import Claims
 from spendbook_skills.accounting.counters import TOTAL_MAX
 from spendbook_skills.accounting.views import totals_fields
 from spendbook_skills.cost_tracking.calendar import bucket, label
+from spendbook_skills.cost_tracking.report_sources import spend_for, time_span
 from spendbook_skills.dispatch.reading import reads
-from spendbook_skills.ledger.book import load
 from spendbook_skills.ledger.database import json_member
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import (
-    equal_to,
-    in_org,
-    in_range,
-    matching,
     page,
     read_cursor,
     write_cursor,
 )
-from spendbook_skills.ledger.tables import TALLIES, Account, Head, Org, Posting, Rollup
+from spendbook_skills.ledger.tables import (
+    TALLIES,
+    Head,
+    Org,
+)
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.costs import (
-    LINKS,
     TAG_PREFIX,
     TIME_GROUPS,
     CostReportRequest,
@@ -48,10 +44,6 @@ from spendbook_skills.schemas.costs import (
 )
 from spendbook_skills.schemas.errors import invalid
 from spendbook_skills.schemas.orgs import EVERY, book_of
-from spendbook_skills.schemas.periods import QUARTER_HOUR, to_ms
-from spendbook_skills.schemas.subjects import subject_of
-
-_ROLLED_UP = {"org_id", "agent_id", *TIME_GROUPS}
 
 
 @reads
@@ -60,7 +52,7 @@ def cost_report(snapshot: Snapshot, caller: Caller, request: CostReportRequest) 
     if caller.org(request.org_id) == EVERY:
         _require_summable(connection)
     groups = list(dict.fromkeys(request.group_by))
-    spend = _spend(connection, caller, request)
+    spend = spend_for(connection, caller, request)
     keys = _keys(connection, spend, groups, request, caller.org(request.org_id))
     keyed = select(*keys, *(spend.c[name] for name in TALLIES)).subquery()
     by = [keyed.c[key.name] for key in keys]
@@ -137,51 +129,6 @@ def _require_summable(connection: Connection) -> None:
         raise invalid("org_id", "the total of all orgs would overflow; report on one at a time")
 
 
-def _spend(connection: Connection, caller: Caller, request: CostReportRequest) -> Subquery:
-    postings: FromClause = Posting.table
-    rollups = Rollup.table
-    if request.billing_account or "billing_account" in request.group_by:
-        postings = _with_accounts(connection, caller.org(request.org_id))
-    links = request.model_dump(include=set(LINKS), exclude_none=True)
-    detailed = select(postings).where(
-        *matching(postings, caller, request),
-        *in_range(postings.c.at, request),
-        *equal_to(postings, **links),
-        *(
-            json_member(connection, postings.c.tags, k) == v
-            for k, v in (request.tags or {}).items()
-        ),
-    )
-    used = {name for name, value in subject_of(request).items() if value} | {*request.group_by}
-    if request.tags or links or not used <= _ROLLED_UP:
-        return detailed.subquery()
-
-    # Whole quarter hours come from the roll-ups, and the range's ragged ends from the postings.
-    shared = ("org_id", "agent_id", "at", *TALLIES)
-    whole = select(*rollups.c[shared]).where(*matching(rollups, caller, request))
-    detailed = detailed.with_only_columns(*postings.c[shared])
-    ends: list[Select[Any]] = []
-    start = 0
-    if request.since:
-        start = -(-to_ms(request.since) // QUARTER_HOUR) * QUARTER_HOUR
-        whole = whole.where(rollups.c.at >= start)
-        ends.append(detailed.where(postings.c.at < start))
-    if request.until:
-        end = to_ms(request.until) // QUARTER_HOUR * QUARTER_HOUR
-        whole = whole.where(rollups.c.at < end)
-        ends.append(detailed.where(postings.c.at >= max(start, end)))
-    return union_all(whole, *ends).subquery() if ends else whole.subquery()
-
-
-def _with_accounts(connection: Connection, org_id: str) -> Subquery:
-    """The postings, each with the account that it belongs to though it may name none."""
-    table, accounts = Posting.table, Account.table
-    query = select(accounts).where(in_org(accounts, book_of(org_id)))
-    account = Claims.of(load(connection, Account, query)).account_in(table)
-    named = (account.label(one.name) if one.name == "billing_account" else one for one in table.c)
-    return select(*named).subquery()
-
-
 def _keys(
     connection: Connection,
     spend: Subquery,
@@ -193,19 +140,10 @@ def _keys(
     for group in groups:
         if group in TIME_GROUPS:
             keys.append(
-                bucket(group, spend.c.at, *_time_span(connection, org_id), request.time_zone)
+                bucket(group, spend.c.at, *time_span(connection, org_id), request.time_zone)
             )
         elif group.startswith(TAG_PREFIX):
             keys.append(json_member(connection, spend.c.tags, group.removeprefix(TAG_PREFIX)))
         else:
             keys.append(spend.c[group])
     return [key.label(f"key_{position}") for position, key in enumerate(keys)]
-
-
-def _time_span(connection: Connection, org_id: str) -> tuple[int, int]:
-    rollups = Rollup.table
-    first, last = (
-        connection.execute(select(edge(rollups.c.at)).where(in_org(rollups, org_id))).scalar() or 0
-        for edge in (func.min, func.max)
-    )
-    return first, last + QUARTER_HOUR

@@ -1,7 +1,7 @@
 """Connections and transactions. What differs between SQLite and PostgreSQL is settled here."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import (
     URL,
+    BigInteger,
     ColumnElement,
     Connection,
     Engine,
@@ -175,11 +176,14 @@ def as_stored(table: Table) -> list[ColumnElement[Any]]:
     return [type_coerce(c, Text) if isinstance(c.type, JsonText) else c for c in table.columns]
 
 
-def is_among(dialect: str, column: ColumnElement[str], parameter: str) -> ColumnElement[bool]:
+def is_among(
+    dialect: str, column: ColumnElement[Any], parameter: str, values: Sequence[object] = ()
+) -> ColumnElement[bool]:
     """`IN` a list of any length, as one parameter, so that the statement is always the same."""
     if dialect == "postgresql":
-        return column == any_(bindparam(parameter, type_=postgresql.ARRAY(Text)))
-    items = func.json_each(bindparam(parameter, type_=JsonText)).table_valued("value")
+        item = BigInteger if isinstance(column.type, BigInteger) else Text
+        return column == any_(bindparam(parameter, values, postgresql.ARRAY(item)))
+    items = func.json_each(bindparam(parameter, values, JsonText)).table_valued("value")
     return column.in_(select(items.c.value))
 
 

@@ -1,6 +1,13 @@
 """Every table. Times are epoch milliseconds, and costs are billionths of a US dollar."""
 
-from spendbook_skills.ledger.tables.balances import TALLIES, Counter, Posting, Rollup, Tallied
+from spendbook_skills.ledger.tables.balances import (
+    TALLIES,
+    Counter,
+    HourlyRollup,
+    Posting,
+    Rollup,
+    Tallied,
+)
 from spendbook_skills.ledger.tables.bills import Account, BilledDay, Reconciliation
 from spendbook_skills.ledger.tables.books import Entry, Head, Key, Org, Session
 from spendbook_skills.ledger.tables.escalations import Case, Escalation, Webhook
@@ -31,6 +38,7 @@ __all__ = [
     "Entry",
     "Escalation",
     "Head",
+    "HourlyRollup",
     "Key",
     "Letter",
     "Loan",

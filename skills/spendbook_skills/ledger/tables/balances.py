@@ -1,5 +1,7 @@
 """Postings, and the sums that derive from them."""
 
+from typing import ClassVar
+
 from sqlalchemy import Index
 
 from spendbook_skills.ledger.amounts import Amounts
@@ -15,6 +17,7 @@ from spendbook_skills.ledger.records import (
     stored_in,
 )
 from spendbook_skills.ledger.tables.spend import Shared
+from spendbook_skills.schemas.periods import HOUR, QUARTER_HOUR
 
 
 class Tallied(Record):
@@ -57,9 +60,16 @@ class Posting(Tallied, Shared, Fact):
 class Rollup(Tallied, Keyed):
     """The sum of one agent's postings in the quarter hour that starts at `at`."""
 
+    span: ClassVar[int] = QUARTER_HOUR
+
     org_id: Str
     agent_id: OptionalStr = None
     at: Int
+
+
+@stored_in("hourly_rollups", Index("hourly_rollups_by_time", "book", "at"))
+class HourlyRollup(Rollup):
+    span = HOUR
 
 
 @stored_in(

@@ -552,24 +552,25 @@ def upgrade() -> None:
         sqlite_where=sa.text("ended_at IS NULL"),
         postgresql_where=sa.text("ended_at IS NULL"),
     )
-    op.create_table(
-        "rollups",
-        sa.Column("id", TEXT, nullable=False),
-        sa.Column("book", TEXT, nullable=False),
-        sa.Column("cost", sa.BigInteger, nullable=False),
-        sa.Column("tokens", sa.BigInteger, nullable=False),
-        sa.Column("compute_ms", sa.BigInteger, nullable=False),
-        sa.Column("events", sa.BigInteger, nullable=False),
-        sa.Column("errors", sa.BigInteger, nullable=False),
-        sa.Column("unpriced_events", sa.BigInteger, nullable=False),
-        sa.Column("unpriced_commits", sa.BigInteger, nullable=False),
-        sa.Column("estimated_cost", sa.BigInteger, nullable=False),
-        sa.Column("org_id", TEXT, nullable=False),
-        sa.Column("agent_id", TEXT),
-        sa.Column("at", sa.BigInteger, nullable=False),
-        sa.PrimaryKeyConstraint("id"),
-    )
-    op.create_index("rollups_by_time", "rollups", ["book", "at"])
+    for name in ("rollups", "hourly_rollups"):
+        op.create_table(
+            name,
+            sa.Column("id", TEXT, nullable=False),
+            sa.Column("book", TEXT, nullable=False),
+            sa.Column("cost", sa.BigInteger, nullable=False),
+            sa.Column("tokens", sa.BigInteger, nullable=False),
+            sa.Column("compute_ms", sa.BigInteger, nullable=False),
+            sa.Column("events", sa.BigInteger, nullable=False),
+            sa.Column("errors", sa.BigInteger, nullable=False),
+            sa.Column("unpriced_events", sa.BigInteger, nullable=False),
+            sa.Column("unpriced_commits", sa.BigInteger, nullable=False),
+            sa.Column("estimated_cost", sa.BigInteger, nullable=False),
+            sa.Column("org_id", TEXT, nullable=False),
+            sa.Column("agent_id", TEXT),
+            sa.Column("at", sa.BigInteger, nullable=False),
+            sa.PrimaryKeyConstraint("id"),
+        )
+        op.create_index(f"{name}_by_time", name, ["book", "at"])
     op.create_table(
         "sessions",
         sa.Column("id", TEXT, nullable=False),

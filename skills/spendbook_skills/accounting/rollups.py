@@ -1,0 +1,56 @@
+"""Each agent's spend by quarter hour, which serves every time zone, and by hour, for speed."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import add, attrgetter
+
+from spendbook_skills.ledger.amounts import NOTHING, Amounts
+from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.digests import shared_id
+from spendbook_skills.ledger.tables import TALLIES, HourlyRollup, Posting, Rollup
+
+tallies_of = attrgetter(*TALLIES)
+
+
+def id_for(kind: type[Rollup], org_id: str, agent_id: str | None, at: int) -> str:
+    # The time comes first, so that the index grows at one end.
+    return f"{at:011x}-{kind.span:x}-{shared_id(org_id, agent_id)}"
+
+
+def of(postings: Iterable[Posting]) -> list[Rollup]:
+    """Of both lengths."""
+    quarters = _summed(Rollup, postings)
+    return quarters + _summed(HourlyRollup, quarters)
+
+
+def total_of(rollups: Iterable[Rollup]) -> Amounts:
+    return reduce(Amounts.plus, (one.amounts for one in rollups if type(one) is Rollup), NOTHING)
+
+
+def add_to(book: Book, rollups: Sequence[Rollup]) -> None:
+    for rollup in rollups:
+        book.want(type(rollup), [rollup.id])
+    for rollup in rollups:
+        if stored := book.get(type(rollup), rollup.id):
+            sums = map(add, tallies_of(stored), tallies_of(rollup))
+            rollup = rollup.but(**dict(zip(TALLIES, sums, strict=True)))
+        book.put(rollup)
+
+
+def _summed(kind: type[Rollup], parts: Iterable[Posting | Rollup]) -> list[Rollup]:
+    sums: dict[tuple[str, str, str | None, int], tuple[int, ...]] = {}
+    for part in parts:
+        slot = part.book, part.org_id, part.agent_id, part.at - part.at % kind.span
+        tallies = tallies_of(part)
+        sums[slot] = tuple(map(add, sums[slot], tallies)) if slot in sums else tallies
+    return [
+        kind(
+            id=id_for(kind, org_id, agent_id, at),
+            book=book,
+            org_id=org_id,
+            agent_id=agent_id,
+            at=at,
+            **dict(zip(TALLIES, tallies, strict=True)),
+        )
+        for (book, org_id, agent_id, at), tallies in sums.items()
+    ]
