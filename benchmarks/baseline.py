@@ -3,6 +3,7 @@
 Run as `python -m benchmarks.baseline FOLDER PORT`.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -49,4 +50,7 @@ def create_app(folder):
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)  # About the empty card.
-    uvicorn.run(create_app(sys.argv[1]), port=int(sys.argv[2]), log_level="error")
+    app = create_app(sys.argv[1])
+    gc.freeze()  # These two as in Spendbook.
+    gc.set_threshold(10_000)
+    uvicorn.run(app, port=int(sys.argv[2]), log_level="error")

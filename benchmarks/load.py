@@ -43,6 +43,8 @@ class Work:
     headers: str = "Content-Type: application/json"
     may_be_shed: bool = False
     """A 429 is then no failure, and does not count."""
+    then: object = None
+    """From the answer, makes the body of a second request, which is timed with the first."""
 
 
 @dataclass(frozen=True)
@@ -94,17 +96,24 @@ async def _caller(target, work, is_over):
         f"POST {work.path} HTTP/1.1\r\nHost: 127.0.0.1:{target.port}\r\nA2A-Version: 1.0\r\n"
         f"Authorization: Bearer {target.key}\r\n{work.headers}\r\n"
     ).encode()
-    latencies = []
-    while not is_over():
-        body = work.body(next(target.numbers))
-        start = time.perf_counter()
+
+    async def exchange(body):
         writer.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
         headers = await reader.readuntil(b"\r\n\r\n")
-        answer = await reader.readexactly(int(_CONTENT_LENGTH.search(headers)[1]))
+        return headers, await reader.readexactly(int(_CONTENT_LENGTH.search(headers)[1]))
+
+    latencies, body = [], None
+    while not is_over():
+        body = body or work.body(next(target.numbers))
+        start = time.perf_counter()
+        headers, answer = await exchange(body)
         if work.may_be_shed and headers.startswith(b"HTTP/1.1 429"):
             continue
+        if work.then:
+            headers, answer = await exchange(work.then(answer))
         latencies.append(time.perf_counter() - start)
         if not headers.startswith(b"HTTP/1.1 200") or work.expected not in answer:
             raise RuntimeError(f"an unexpected answer: {headers + answer[:1000]!r}")
+        body = None
     writer.close()
     return latencies

@@ -47,11 +47,13 @@ def postgresql(options):
             targets.spendbook(database=cluster.create_database()) as on_postgresql,
             targets.spendbook() as on_sqlite,
         ):
+            agents = {"PostgreSQL": agent_of(on_postgresql), "SQLite": agent_of(on_sqlite)}
             sides = {
-                "PostgreSQL": (agent_of(on_postgresql), works.RESERVE, 32),
-                "SQLite": (agent_of(on_sqlite), works.RESERVE, 32),
+                f"{database}, {name}": (agent, work, 32)
+                for name, work in (("reserve", works.RESERVE), ("reserve and commit", works.CALL))
+                for database, agent in agents.items()
             }
-            ours, theirs = in_turns(sides, options.seconds)
+            ours, theirs, *_ = in_turns(sides, options.seconds)
     finally:
         cluster.remove()
     ratio("rate on PostgreSQL", ours.rate, theirs.rate)

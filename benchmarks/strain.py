@@ -8,7 +8,8 @@ from benchmarks import targets, works
 from benchmarks.load import after, after_requests, measure, run
 from benchmarks.turns import medians
 
-_FLOODERS = {"reservations": (works.RESERVE, 512), "batches of events": (works.EMIT_TEXT, 64)}
+_FLOODERS = {"reservations": (works.RESERVE, 512), "batches of events": (works.EMIT_TEXT, 128)}
+"""The second is twice what an org may have waiting, and retries at once when it is shed."""
 
 
 def flood(options):

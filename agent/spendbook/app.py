@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 
 from spendbook.auth import Gate
@@ -17,6 +18,7 @@ from spendbook.peers.hooks import Hooks
 from spendbook.protocol.push import push_part
 from spendbook.settings import Settings
 from spendbook.storage import check_secret_key, ensure_admin_key
+from spendbook.uploads import LimitUploadTime
 from spendbook_skills.ledger.ledger import Ledger
 from spendbook_skills.ledger.tasks import retire_tasks
 from spendbook_skills.schemas.periods import DAY
@@ -47,7 +49,13 @@ def create_app(settings: Settings, ledger: Ledger, assembly: Assembly) -> ASGIAp
     routes = [route for part in parts for route in part.routes]
     # Outermost, so that it also sees what Starlette answers by itself, such as a 413 or a 500.
     return Traffic(
-        Starlette(routes=routes, lifespan=lifespan, max_body_size=BODY_BYTES_MAX), counts
+        Starlette(
+            routes=routes,
+            middleware=[Middleware(LimitUploadTime)],
+            lifespan=lifespan,
+            max_body_size=BODY_BYTES_MAX,
+        ),
+        counts,
     )
 
 

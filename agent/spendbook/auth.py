@@ -90,7 +90,8 @@ class RequireKey:
             return await self._refusal(error)(scope, receive, send)
 
         def leave_and_send(message: Message) -> Awaitable[None]:
-            leave()  # A stream stays open for long, and waits for nothing of ours.
+            if message.get("body"):  # A stream stays open for long, but its work is done.
+                leave()
             return send(message)
 
         try:

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 
@@ -6,7 +7,13 @@ import httpx
 import pytest
 from starlette.datastructures import Headers
 
+from spendbook import uploads
+from spendbook.app import create_app
+from spendbook.assemblies import telemetry_agent
+from spendbook.client import Spendbook, Unreachable
 from spendbook.client._rpc import Connection
+from spendbook.settings import Settings
+from spendbook.storage import ensure_admin_key, ledger_at
 from spendbook.throttle import LARGE_DEPTH_MAX, SMALL_DEPTH_MAX, Throttle, TooBusy
 from spendbook_skills.ledger.database import Database
 from spendbook_skills.schemas.access import Caller
@@ -67,7 +74,50 @@ def test_an_org_shares_one_depth_and_an_answer_frees_one_place():
     admit(throttle, "theirs", "other")
 
 
-def test_our_client_waits_as_long_as_it_is_asked_to(new_server):
-    server = new_server(rate_limit=1).start()
+def test_our_client_waits_as_asked_and_never_takes_a_429_for_an_outage(new_server, tmp_path):
+    server = new_server(rate_limit=0.5).start()
     with closing(Connection(server.url, ADMIN_KEY, pauses=[0])) as connection:
         assert [connection.call("whoami", {}).data["role"] for _ in range(2)] == ["admin"] * 2
+
+    server.kill()
+    server.settings["rate_limit"] = 0.001
+    server.start().admin.whoami()
+    with Spendbook(server.url, ADMIN_KEY, fail_open=True, spool=tmp_path / "spool") as book:
+        for _ in range(2):
+            with pytest.raises(Unreachable, match="429"), book.reserve(cost_usd=5):
+                pytest.fail("it went ahead with no hold")
+
+
+def test_a_body_that_stalls_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(uploads, "BODY_SECONDS_MAX", 0.05)
+    settings = Settings(data=tmp_path, admin_key=ADMIN_KEY)
+    ledger = ledger_at(settings)
+    app = httpx.ASGITransport(create_app(settings, ledger, telemetry_agent))
+
+    async def stalling():
+        yield b"{"
+        await asyncio.Future()
+
+    async def statuses():
+        await ensure_admin_key(ledger, settings)
+        key = {"Authorization": f"Bearer {ADMIN_KEY}"}
+        async with httpx.AsyncClient(transport=app, base_url="http://ledger", headers=key) as http:
+            answers = [await http.post(path, content=stalling()) for path in ("/a2a", "/v1/traces")]
+        await ledger.close()
+        return [answer.status_code for answer in answers]
+
+    assert asyncio.run(statuses()) == [408, 408]
+
+
+def test_one_orgs_reports_leave_threads_for_another(desk):
+    stuck = threading.Event()
+
+    async def beside_stuck_reports():
+        reports = [desk.ledger.read_for("loud", lambda _: stuck.wait(30)) for _ in range(20)]
+        waiting = asyncio.gather(*reports)
+        await asyncio.sleep(0)
+        answer = await desk.caller().ask({"op": "set_policy", "name": "stop"})
+        stuck.set()
+        return answer["version"], await waiting
+
+    assert desk.run(beside_stuck_reports()) == (1, [True] * 20)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spendbook.cli.terminal import CommandError, say
+from spendbook.cli.terminal import say
 
 
 def demo(
@@ -30,9 +30,9 @@ def demo(
 ) -> None:
     """Watch a small fleet hit its cap and ask for more, in a throwaway folder."""
     if serve and federation:
-        raise CommandError("choose one of --serve and --federation")
+        raise typer.BadParameter("choose one of --serve and --federation")
     if port is not None and not serve:
-        raise CommandError("--port goes with --serve")
+        raise typer.BadParameter("--port goes with --serve")
 
     from spendbook.demo import approval, fleet, serving
     from spendbook.demo import federation as operators

@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from spendbook.client._errors import BudgetExceeded, CallFailed, Unreachable
+from spendbook.client._errors import BudgetExceeded, CallFailed, TurnedAway, Unreachable
 from spendbook.client._keeper import Keeper, is_collecting_garbage
 from spendbook.client._rpc import Answer
 from spendbook_skills.schemas.base import parse
@@ -65,6 +65,8 @@ class Claim:
             return
         try:
             self._answer = self._reserve()
+        except TurnedAway:
+            raise
         except Unreachable as error:
             self.keeper.ledger_is_down = True
             if not self._fail_open:

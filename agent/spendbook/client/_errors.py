@@ -25,6 +25,10 @@ class Unreachable(CallFailed):
         return self.cause
 
 
+class TurnedAway(Unreachable):
+    """The agent is up, and asks for fewer requests. That is no reason to spend without a hold."""
+
+
 class SpoolFull(CallFailed):
     """Too much spend waits for the ledger, so no more is taken on."""
 

@@ -92,7 +92,7 @@ class Keeper:
         try:
             self.delivery.send_all()
         except CallFailed as error:
-            self.ledger_is_down = isinstance(error, Unreachable)
+            self.ledger_is_down = type(error) is Unreachable
             raise
         self.ledger_is_down = False
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import httpx
 
-from spendbook.client._errors import CallFailed, KeyRefused, Unreachable
+from spendbook.client._errors import CallFailed, KeyRefused, TurnedAway, Unreachable
 from spendbook_skills.schemas.errors import Refusal
 
 T = TypeVar("T")
@@ -89,8 +89,9 @@ class Connection:
             except _TryAgain as cause:
                 pause, asked = next(pauses, None), cause.not_before_seconds
                 if pause is None or time.monotonic() + asked > deadline:
+                    failure = TurnedAway if asked else Unreachable
                     request_id = fields.get("request_id") or message["messageId"]
-                    raise Unreachable(f"{self._origin}: {cause}", str(request_id)) from None
+                    raise failure(f"{self._origin}: {cause}", str(request_id)) from None
                 time.sleep(max(pause, asked))
 
     def pages(self, op: str, fields: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -124,8 +125,8 @@ class Connection:
             raise CallFailed("the request is larger than the agent accepts")
         if response.status_code in _TRY_AGAIN_STATUSES:
             asked = response.headers.get("retry-after", "")
-            is_shed = response.status_code == 429 and asked.isdecimal()
-            raise _TryAgain(status, float(asked) if is_shed else 0)
+            seconds = max(1, int(asked)) if asked.isdecimal() else 1
+            raise _TryAgain(status, seconds if response.status_code == 429 else 0)
         try:
             return read(response.json(parse_float=_whole_if_possible))
         except (ValueError, LookupError, TypeError, AttributeError):

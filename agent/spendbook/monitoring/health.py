@@ -23,7 +23,7 @@ def health_part(ledger: Ledger) -> Part:
 
     async def ready(request: Request) -> Response:
         try:
-            await asyncio.wait_for(ledger.read(_probe), PATIENCE_SECONDS)
+            await asyncio.wait_for(ledger.look_up(_probe), PATIENCE_SECONDS)
         except TimeoutError:
             cause = f"the database gave no answer in {PATIENCE_SECONDS} seconds"
             return unavailable_response(Unavailable(cause))

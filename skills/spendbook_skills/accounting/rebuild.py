@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import ColumnElement, Connection, Executable, select
+from sqlalchemy import ColumnElement, select
 
 from spendbook_skills.accounting import figures
 from spendbook_skills.accounting.counters import CounterChanges
 from spendbook_skills.accounting.postings import lineage_of, posting_lineage
 from spendbook_skills.accounting.series import Series
-from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.book import Book, load_as_stored
 from spendbook_skills.ledger.database import as_stored
 from spendbook_skills.ledger.records import RecordT
 from spendbook_skills.ledger.tables import Posting, Reservation
@@ -28,12 +28,6 @@ def in_chunks(
         yield chunk
         following = query.where(table.c[by] > getattr(chunk[-1], by))
         chunk = load_as_stored(book.connection, kind, following)
-
-
-def load_as_stored(connection: Connection, kind: type[RecordT], query: Executable) -> list[RecordT]:
-    """For a query of `as_stored` columns."""
-    rows = connection.execute(query).all()
-    return [kind.stored_as(dict(zip(kind.fields, row, strict=True))) for row in rows]
 
 
 def add_spend(

@@ -28,6 +28,7 @@ from spendbook_skills.schemas.periods import DAY
 _EVENT_AMOUNT_NAMES = ("cost_usd_estimated", "tokens_consumed", "compute_ms")
 # These say where an event goes, and a commit fills them in, so a repeat may differ in them.
 _NOT_CONTENT = {"org_id", "reservation_id"}
+_DEFAULTS = {name: field.default for name, field in Event.model_fields.items()}
 _AS_SENT = [name for name in Event.model_fields if name in StoredEvent.fields]
 _as_sent = attrgetter(*_AS_SENT)
 _with_floats = json.JSONEncoder(sort_keys=True).encode
@@ -109,7 +110,8 @@ def _identity(book: Book, caller: Caller, event: Event, span_id: str) -> str:
 
 
 def _content_hash(event: Event) -> str:
-    content = {k: v for k, v in vars(event).items() if v is not None and k not in _NOT_CONTENT}
+    """Without defaults, so that a later field makes no repeat look different."""
+    content = {k: v for k, v in vars(event).items() if v != _DEFAULTS[k] and k not in _NOT_CONTENT}
     if event.usage:
         content["usage"] = {name: count for name, count in vars(event.usage).items() if count}
     if event.metadata:  # It may hold floats, which only this encoder is sure to spell as before.

@@ -1,7 +1,7 @@
 """Which counters a piece of spend belongs to."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
@@ -62,7 +62,9 @@ class Series:
 
     @cached_property
     def id(self) -> str:
-        return derived_id(*astuple(self))
+        """Without what is unset, so that a later field changes no id and resets no counter."""
+        terms = vars(self) | {"claims": self.claims.nearest_first}
+        return derived_id({f.name: terms[f.name] for f in fields(self) if terms[f.name]})
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -15,13 +15,12 @@ from spendbook_skills.accounting.rebuild import (
     add_holds,
     add_postings,
     in_chunks,
-    load_as_stored,
     open_holds,
 )
 from spendbook_skills.accounting.series import CounterKey
 from spendbook_skills.accounting.sums import Sums
 from spendbook_skills.ledger.amounts import NOTHING, Amounts
-from spendbook_skills.ledger.book import Book
+from spendbook_skills.ledger.book import Book, load_as_stored
 from spendbook_skills.ledger.database import as_stored, is_among
 from spendbook_skills.ledger.digests import digest
 from spendbook_skills.ledger.journal import entry_hash

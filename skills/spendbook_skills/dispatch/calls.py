@@ -72,7 +72,7 @@ class Call:
         return derived_id(self.service.name, self.caller.id_space, self.request_id)
 
     async def read(self, look: Callable[[Snapshot], Result]) -> Answer:
-        result = await self.ledger.read(look)
+        result = await self.ledger.read_for(book_of(self.caller.org_id), look)
         return Answer(result.as_data(), result.summary())
 
     async def book_holding(self, kind: type[Keyed | StoredEvent], id: str | None) -> str:

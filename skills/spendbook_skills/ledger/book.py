@@ -43,6 +43,12 @@ def load(
     return [kind(**dict(zip(names, row, strict=True))) for row in result.all()]
 
 
+def load_as_stored(connection: Connection, kind: type[RecordT], query: Executable) -> list[RecordT]:
+    """For a query of `as_stored` columns."""
+    rows = connection.execute(query).all()
+    return [kind.stored_as(dict(zip(kind.fields, row, strict=True))) for row in rows]
+
+
 def find(connection: Connection, kind: type[FoundT], id: str) -> FoundT | None:
     return next(
         iter(load(connection, kind, _by_values(connection.dialect.name, kind.table), values=[id])),

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -73,6 +74,7 @@ class Ledger:
         self._writer = Writer(database, clock, catch_up, self.notary)
         self._readers = ThreadPoolExecutor(READERS, "reader")
         self._quick_readers = ThreadPoolExecutor(QUICK_READERS, "quick-reader")
+        self._shares = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(READERS // 2))
         self._one_worker = asyncio.Lock()
 
     @property
@@ -89,6 +91,11 @@ class Ledger:
 
     async def read(self, look: Callable[[Snapshot], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, look)
+
+    async def read_for(self, book: str, look: Callable[[Snapshot], T]) -> T:
+        """For a caller. One book's callers get half the threads, and leave the rest to others."""
+        async with self._shares[book]:
+            return await self.read(look)
 
     async def look_up(self, look: Callable[[Snapshot], T]) -> T:
         """Read a row by its key. A write may wait on this, so it never queues behind reports."""

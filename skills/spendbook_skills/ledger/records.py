@@ -66,7 +66,7 @@ column changes no hash."""
 class Record:
     """Never changed in place, so that a failed request can be undone.
 
-    It validates nothing, as a write makes a dozen of them from values that are checked already.
+    It checks only names, as a write makes a dozen of them from values that are checked already.
     """
 
     __slots__ = ("__dict__", "_row")
@@ -75,6 +75,7 @@ class Record:
     table_name: ClassVar[str]
     fields: ClassVar[dict[str, Any]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}
+    _required: ClassVar[set[str]] = set()
     _json_fields: ClassVar[list[str]] = []
 
     def __init_subclass__(cls) -> None:
@@ -85,12 +86,13 @@ class Record:
         for name in own.keys() & vars(cls):
             cls._defaults[name] = getattr(cls, name)
             delattr(cls, name)  # Python reads an attribute faster if its class has none.
+        cls._required = cls.fields.keys() - cls._defaults
         cls._json_fields = [name for name, kind in cls.fields.items() if JsonText in get_args(kind)]
 
     def __init__(self, **values: Any) -> None:
         self.__dict__ = self._defaults | values
         self._row: Row | None = None
-        if len(self.__dict__) != len(self.fields):
+        if len(self.__dict__) != len(self.fields) or not values.keys() >= self._required:
             raise TypeError(f"unknown or missing fields: {self.fields.keys() ^ self.__dict__}")
 
     def __eq__(self, other: object) -> bool:
@@ -117,6 +119,8 @@ class Record:
     def but(self, **changes: Any) -> Self:
         changed = object.__new__(type(self))
         changed.__dict__, changed._row = self.__dict__ | changes, None
+        if len(changed.__dict__) != len(self.fields):
+            raise TypeError(f"unknown fields: {changes.keys() - self.fields}")
         return changed
 
     def stamp(self, **place: int) -> None:
