@@ -71,7 +71,7 @@ def _rolled_up(
 ) -> Subquery:
     """Whole hours, then the quarters of those that a bucket or the range divides, then its ends."""
     first, last = time_span(connection, caller.org(request.org_id))
-    since = max(first, to_ms(request.since)) if request.since else first
+    since = min(last, max(first, to_ms(request.since))) if request.since else first
     until = max(since, min(last, to_ms(request.until)) if request.until else last)
     start, end = -(-since // QUARTER_HOUR) * QUARTER_HOUR, until - until % QUARTER_HOUR
     by_time = [group for group in request.group_by if group in TIME_GROUPS]
