@@ -52,7 +52,6 @@ def spend_for(connection: Connection, caller: Caller, request: CostReportRequest
     links = request.model_dump(include=set(LINKS), exclude_none=True)
     detailed = select(postings).where(
         *matching(postings, caller, request),
-        *in_range(postings.c.at, request),
         *equal_to(postings, **links),
         *(
             json_member(connection, postings.c.tags, k) == v
@@ -61,7 +60,7 @@ def spend_for(connection: Connection, caller: Caller, request: CostReportRequest
     )
     used = {name for name, value in subject_of(request).items() if value} | {*request.group_by}
     if request.tags or links or not used <= _ROLLED_UP:
-        return detailed.subquery()
+        return detailed.where(*in_range(postings.c.at, request)).subquery()
 
     return _rolled_up(connection, caller, request, detailed.with_only_columns(*postings.c[_SHARED]))
 
@@ -89,7 +88,8 @@ def _rolled_up(
     return union_all(
         hours.where(hour >= start, hour < end, ~is_divided),
         parts.where(is_part),
-        postings.where(moment >= since, moment < start),
+        # One range each: of two on a column, SQLite may walk the wider.
+        postings.where(moment >= since, moment < min(start, until)),
         postings.where(moment >= max(start, end), moment < until),
     ).subquery()
 
