@@ -6,7 +6,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from spendbook_skills.accounting.history.policy_changes import change_config
 from spendbook_skills.accounting.policies.in_force import rules_of
 from spendbook_skills.ledger.journal import SYSTEM, EntryDraft
-from spendbook_skills.ledger.tables import Attributed, Policy
+from spendbook_skills.ledger.tables import Attribution, Policy
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.errors import Unavailable
 from spendbook_skills.schemas.periods import HOUR
@@ -22,7 +22,7 @@ def of(number):
 def test_spend_meets_only_its_own_customers_policy(harness, admin):
     for number in range(5):
         cap(admin, 1, name=f"p{number}", **of(number))
-    spend = [Attributed(org_id="acme", at=0, **of(3))]
+    spend = [Attribution(org_id="acme", at=0, **of(3))]
     near = harness.run(harness.ledger.read(lambda one: rules_of(one.book("acme")).near(spend)))
     assert [rule.policy.name for rule in near] == ["p3"]
     found = pages(admin.list_policies, "policies", limit=1, **of(4))

@@ -8,7 +8,7 @@ from google.protobuf.json_format import ParseDict
 
 from spendbook_skills.dispatch.calls import Answer
 from spendbook_skills.ledger.tables import Task
-from spendbook_skills.schemas.periods import to_datetime
+from spendbook_skills.schemas.periods import rfc3339
 from spendbook_skills.schemas.tasks import TaskState
 
 Document = dict[str, Any]
@@ -34,8 +34,7 @@ def task_document(task: Task, answer: Answer | None = None) -> Document:
     """
     answer = answer or Answer.of(task)
     context_id = task.context_id or task.id  # A retired task does not store its id twice.
-    timestamp = to_datetime(task.updated_at).isoformat(timespec="milliseconds")
-    status: Document = {"state": A2A_STATES[task.state], "timestamp": f"{timestamp[:-6]}Z"}
+    status: Document = {"state": A2A_STATES[task.state], "timestamp": rfc3339(task.updated_at)}
     if task.state != TaskState.COMPLETED:
         status["message"] = message_document([{"text": answer.summary}], context_id) | {
             "messageId": f"{task.id}-{task.updated_at}",

@@ -1,9 +1,10 @@
 """A case is opened by `escalate`, found by `query`, and ended once."""
 
 import asyncio
-from dataclasses import replace
 from functools import partial
 from typing import Any, cast
+
+from msgspec.structs import replace
 
 from spendbook.escalation import own_ledger
 from spendbook.escalation.alerts import Alerts

@@ -6,9 +6,10 @@ who gave it see its outcome. If that fails, the ledger still fetches it.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from spendbook.escalation.schemas import CaseResult
 from spendbook_skills.accounting.escalations import outcomes

@@ -16,7 +16,13 @@ from spendbook_skills.accounting.policies.scopes import Lineage
 from spendbook_skills.accounting.reservations import inheritance
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.horizon import want_marks
-from spendbook_skills.ledger.tables import Attributed, Loan, Org, Reservation, StoredEvent
+from spendbook_skills.ledger.tables import (
+    Attribution,
+    Loan,
+    Org,
+    Reservation,
+    StoredEvent,
+)
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.events import Event
 from spendbook_skills.schemas.orgs import ancestry
@@ -57,7 +63,7 @@ def for_spend(
         rollups.want(book, lineage[-1])
     for event, id in zip(events, named, strict=True):
         above = lineages[id]
-        spend = Attributed.picked_from(vars(event) | placed(book, caller, event, *above[-1:]))
+        spend = Attribution.picked_from(vars(event) | placed(book, caller, event, *above[-1:]))
         _want_balances(book, [*above, spend])
         rollups.want(book, spend)
     yield from preload_relatives(book, keys)

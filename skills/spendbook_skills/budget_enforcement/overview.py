@@ -13,7 +13,7 @@ from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.database import json_member
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import equal_to, ids_by_book, in_org
-from spendbook_skills.ledger.tables import Attributed, Counter, Policy
+from spendbook_skills.ledger.tables import Attribution, Counter, Policy
 from spendbook_skills.schemas.orgs import EVERY
 
 _policies, _counters = Policy.table, Counter.table
@@ -53,7 +53,7 @@ def _fullest_counter(book: Book, rule: Rule, limit: Limit) -> CounterKey:
     series = limit.series
     agent_id = None if series.agent_id == EVERY else series.agent_id
     at = series.only_window or book.now
-    key = series.key(Attributed(org_id=series.org_id, agent_id=agent_id, at=at))
+    key = series.key(Attribution(org_id=series.org_id, agent_id=agent_id, at=at))
     if series.agent_id != EVERY and not series.lent_from and not series.each:
         return key
     return fullest_counters(book, rule, limit, key, 1)[0]

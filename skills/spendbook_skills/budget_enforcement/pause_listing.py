@@ -16,7 +16,7 @@ from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.database import is_among
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import in_org, page
-from spendbook_skills.ledger.tables import Attributed, Pause
+from spendbook_skills.ledger.tables import Attribution, Pause
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.orgs import ancestry, book_of
 from spendbook_skills.schemas.pauses import ListPausesRequest, ListPausesResult
@@ -64,7 +64,7 @@ def _above(
     tasks = [scope.task_id for scope in named if scope.task_id]
     recent = recent_subjects(*asked) if len(tasks) < len(named) else []
     in_tasks = recent_subjects(*asked, in_tasks=tasks) if tasks else []
-    anyone = Attributed(org_id=org_id, agent_id=caller.agent_id, at=book.now)
+    anyone = Attribution(org_id=org_id, agent_id=caller.agent_id, at=book.now)
     for subject in (anyone, *recent[:SUBJECTS_MAX], *in_tasks[:SUBJECTS_MAX]):
         shown.update(one.id for one in pauses.binding([subject], book.now))
     return sorted(shown), [TOO_MANY] if max(len(recent), len(in_tasks)) > SUBJECTS_MAX else []

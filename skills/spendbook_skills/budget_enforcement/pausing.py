@@ -8,7 +8,12 @@ from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import in_org
-from spendbook_skills.ledger.tables import Attributed, Pause, Reservation, Task
+from spendbook_skills.ledger.tables import (
+    Attribution,
+    Pause,
+    Reservation,
+    Task,
+)
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.errors import forbidden, invalid, not_found
 from spendbook_skills.schemas.names import unpadded
@@ -98,7 +103,7 @@ def _as_asked(request: PauseScope) -> dict[str, object]:
 
 def _still_paused(book: Book, scope: Scope, caller: Caller) -> list[str]:
     """Name the pauses that cover all of a scope, as nothing in it can go on until they end."""
-    spend = Attributed(
+    spend = Attribution(
         org_id=scope.org_id, agent_id=scope.agent_id, task_id=scope.task_id, tags=scope.tags, at=0
     )
     covering = pauses_of(book).binding([spend], book.now)
@@ -118,6 +123,6 @@ def _matches_recent_reservation(scope: Scope, snapshot: Snapshot) -> bool:
     )
     rows = snapshot.connection.execute(recent).all()
     return any(
-        scope.matches(Attributed.picked_from(row._mapping)) or row.id == scope.task_id
+        scope.matches(Attribution.picked_from(row._mapping)) or row.id == scope.task_id
         for row in rows
     )

@@ -18,7 +18,7 @@ from spendbook_skills.budget_enforcement.used_names import (
 )
 from spendbook_skills.ledger.amounts import COST
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.tables import Attributed, Counter
+from spendbook_skills.ledger.tables import Attributed, Attribution, Counter
 from spendbook_skills.schemas.money import to_dollars
 from spendbook_skills.schemas.orgs import EVERY, ancestry
 from spendbook_skills.schemas.policies import LimitAbove, ListPoliciesRequest, PolicyAbove
@@ -35,7 +35,7 @@ def policies_above(
         for rule in rules.all
         if rule.policy.org_id in outer and request.name in (None, rule.policy.name)
     ]
-    anyone = Attributed(org_id=org_id, agent_id=bound_agent, at=book.now)
+    anyone = Attribution(org_id=org_id, agent_id=bound_agent, at=book.now)
     is_narrowed = any(rule.scope.selectors or rule.terms.billing_account for rule in candidates)
     agent_id = bound_agent or request.agent_id
     recent = recent_subjects(book, org_id, agent_id, request.tags) if is_narrowed else []

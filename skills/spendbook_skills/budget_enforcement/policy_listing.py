@@ -18,7 +18,7 @@ from spendbook_skills.dispatch.reading import reads
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.ledger import Snapshot
 from spendbook_skills.ledger.queries import equal_to, in_org, page
-from spendbook_skills.ledger.tables import Attributed, Policy
+from spendbook_skills.ledger.tables import Attributed, Attribution, Policy
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.orgs import EVERY, book_of
 from spendbook_skills.schemas.periods import to_datetime
@@ -85,7 +85,7 @@ def policy_fields(
     rule = Rule.of(policy, claims_of(book))
     if rule.terms.agent_id != EVERY:
         asked["agent_id"] = rule.terms.agent_id
-    probe = Attributed(org_id=policy.org_id, at=book.now, **asked)
+    probe = Attribution(org_id=policy.org_id, at=book.now, **asked)
     return {
         **vars(policy),
         **vars(rule.terms),

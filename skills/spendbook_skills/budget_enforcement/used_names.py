@@ -12,7 +12,7 @@ from spendbook_skills.accounting.policies.scopes import Series
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.database import is_among
 from spendbook_skills.ledger.queries import equal_to, in_org, tagged
-from spendbook_skills.ledger.tables import Attributed, Posting, Reservation
+from spendbook_skills.ledger.tables import Attributed, Attribution, Posting, Reservation
 from spendbook_skills.schemas.periods import DAY
 from spendbook_skills.schemas.selectors import SELECTING_FIELDS, is_each
 
@@ -64,4 +64,4 @@ def recent_subjects(
     rows = used.subquery().c
     latest = select(*rows[columns]).group_by(*rows[columns]).order_by(func.max(rows.at).desc())
     found = connection.execute(latest.limit(SUBJECTS_MAX + 1))
-    return [Attributed(**row._mapping, at=book.now) for row in found]
+    return [Attribution(**row._mapping, at=book.now) for row in found]

@@ -1,9 +1,11 @@
 """A call gives one request a read of the ledger, or a write that happens once and leaves a task."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from spendbook_skills.accounting import finish
 from spendbook_skills.accounting.policies import locks
@@ -30,8 +32,7 @@ Present = Callable[[Book, Task], Recorded | None]
 """Such a function returns an earlier request's result, with its record as that stands now."""
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     data: dict[str, Any]
     summary: str
     task: Task | None = None
@@ -43,8 +44,7 @@ class Answer:
         return cls(task.result, task.summary or "", task)
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     result: Recorded | ReservationOutcome
     org_id: str
     record_id: str | None = None
@@ -53,8 +53,7 @@ class Outcome:
     """The journal entry records these details of the outcome."""
 
 
-@dataclass
-class Call:
+class Call(Struct, dict=True):
     service_name: str
     ledger: Ledger
     ask_peer: AskPeer
@@ -131,7 +130,8 @@ class Call:
 
         def want(book: Book) -> Iterator[None] | None:
             book.want(Task, [self.task_id])
-            horizon.want_marks(book, self._ids_of_repeats())
+            if book.head.archived_before:
+                horizon.want_marks(book, self._ids_of_repeats())
             return preload(book) if preload else None
 
         def once(book: Book) -> Answer | Task:
@@ -142,8 +142,8 @@ class Call:
             self._refuse_if_archived(book)
             outcome = decide(book)
             entry = finish.finish_write(book, self.entry_draft(outcome))
-            task = self.task(book, self.task_id, outcome.state, *_as_stored(outcome.result, entry))
-            task = task.but(record_id=outcome.record_id) if outcome.record_id else task
+            data, summary = _as_stored(outcome.result, entry)
+            task = self.task(book, self.task_id, outcome.state, data, summary, outcome.record_id)
             if self.keeps_task:
                 book.put(task)
             self._keep_push_config(book, task)
@@ -180,7 +180,13 @@ class Call:
         )
 
     def task(
-        self, book: Book, id: str, state: TaskState, data: dict[str, Any], summary: str | None
+        self,
+        book: Book,
+        id: str,
+        state: TaskState,
+        data: dict[str, Any],
+        summary: str | None,
+        record_id: str | None = None,
     ) -> Task:
         return Task(
             id=id,
@@ -190,7 +196,8 @@ class Call:
             context_id=self.context_id or id,
             fingerprint=self.fingerprint,
             operation=self.operation,
-            state=state.value,
+            record_id=record_id or None,
+            state=str(state),
             summary=summary,
             result=data,
             updated_at=book.now,

@@ -14,7 +14,9 @@ def _lossless(number: Decimal) -> float | str:
     return double if Decimal(repr(double)) == number else str(number)
 
 
-_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_lossless).encode
+_encode = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), default=_lossless, check_circular=False
+).encode
 
 
 def _exact(number: str) -> int | float | Decimal:
@@ -29,20 +31,24 @@ def _exact(number: str) -> int | float | Decimal:
     return int(value) if is_whole else value
 
 
+_decode = json.JSONDecoder(parse_float=_exact).decode
+
+
 def read_json(text: str) -> Any:
     """Parse JSON, or raise ValueError.
 
     Decimals keep every digit, and `12.0` is `12`, as in a data part.
     """
     try:
-        return json.loads(text, parse_float=_exact)
+        return _decode(text)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
 
 def fingerprint(payload: dict[str, Any]) -> str:
     """Hash a request, alike however it travelled and whatever the order of its keys."""
-    content = {name: value for name, value in payload.items() if name != "request_id"}
+    content = payload.copy()
+    content.pop("request_id", None)
     try:
         return hashlib.sha256(_encode(content).encode()).hexdigest()
     except RecursionError:

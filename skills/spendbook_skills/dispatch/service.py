@@ -129,7 +129,9 @@ class Service:
     async def _carry_out(self, call: Call, operation: Operation, payload: dict[str, Any]) -> Answer:
         follows = call.follows
         try:
-            request = parse(operation.request, {k: v for k, v in payload.items() if k != "op"})
+            fields = payload.copy()
+            del fields["op"]
+            request = parse(operation.request, fields)
             call.request_id = request.request_id or call.request_id
             if operation.leaves_record and call.keeps_task:
                 call.fingerprint = fingerprint({follows.id: payload} if follows else payload)

@@ -1,5 +1,7 @@
 """The ledger counts amounts in three units: cost, tokens and compute time."""
 
+import sys
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 
@@ -16,7 +18,11 @@ class Amounts(NamedTuple):
         return Amounts(self[0] - other[0], self[1] - other[1], self[2] - other[2])
 
     def at_least(self, other: Self) -> "Amounts":
-        return Amounts(*map(max, self, other))
+        return Amounts(max(self[0], other[0]), max(self[1], other[1]), max(self[2], other[2]))
+
+    def exceeds(self, other: Self) -> bool:
+        """Say whether this is greater in any unit."""
+        return self[0] > other[0] or self[1] > other[1] or self[2] > other[2]
 
 
 class Stated(NamedTuple):
@@ -30,7 +36,7 @@ class Stated(NamedTuple):
         return Amounts(self.cost or 0, self.tokens or 0, self.compute_ms or 0)
 
     def or_else(self, other: Self) -> "Stated":
-        return Stated(*(b if a is None else a for a, b in zip(self, other, strict=True)))
+        return Stated(*[b if a is None else a for a, b in zip(self, other, strict=True)])
 
 
 NOTHING = Amounts()
@@ -41,8 +47,10 @@ UNIT_NAMES = ("cost_usd", "tokens", "compute_ms")
 
 
 def columns(prefix: str, amounts: Amounts | Stated) -> dict[str, Any]:
-    return {
-        f"{prefix}cost": amounts.cost,
-        f"{prefix}tokens": amounts.tokens,
-        f"{prefix}compute_ms": amounts.compute_ms,
-    }
+    cost, tokens, compute_ms = _column_names(prefix)
+    return {cost: amounts[0], tokens: amounts[1], compute_ms: amounts[2]}
+
+
+@cache
+def _column_names(prefix: str) -> tuple[str, ...]:
+    return tuple(sys.intern(prefix + name) for name in Amounts._fields)

@@ -1,10 +1,9 @@
 """In a transaction, a book's rows are loaded once, changed in memory and written in bulk."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -40,6 +39,7 @@ FoundT = TypeVar("FoundT", bound=Keyed | StoredEvent)
 T = TypeVar("T")
 
 _REMOVED = False  # This differs from None, which only says that a row was not found.
+_UNREAD = object()
 
 
 @cache
@@ -51,14 +51,13 @@ def load(
     connection: Connection, kind: type[RecordT], query: Executable, /, **values: Any
 ) -> list[RecordT]:
     result = connection.execute(query, values)
-    names = [sys.intern(str(name)) for name in result.keys()]  # noqa: SIM118
-    return [kind(**dict(zip(names, row, strict=True))) for row in result.all()]
+    return kind.from_values(tuple(result.keys()), result.all())
 
 
 def load_as_stored(connection: Connection, kind: type[RecordT], query: Executable) -> list[RecordT]:
     """Run a query of `as_stored` columns, and keep each row's stored form for hashing."""
     rows = connection.execute(query).all()
-    return [kind.stored_as(dict(zip(kind.fields, row, strict=True))).unpacked() for row in rows]
+    return [kind.from_row(dict(zip(kind.fields, row, strict=True))).unpacked() for row in rows]
 
 
 def find(connection: Connection, kind: type[FoundT], id: str) -> FoundT | None:
@@ -91,11 +90,12 @@ class Book:
         self._rows: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
         self._lookups: defaultdict[type[Record], Lookup] = defaultdict(Lookup)
         self._wanted: defaultdict[type[Record], set[str]] = defaultdict(set)
-        self._stored: set[tuple[type[Record], str]] = set()
+        self._stored: defaultdict[type[Record], set[str]] = defaultdict(set)
         self._written: list[Record] = []
         self._unjournaled = 0
         self._deferred: list[Executable] = []
-        self._undo: list[Callable[[], object]] = []
+        self._undo: list[tuple[dict[str, Any], str, object]] = []
+        """Each item has the rows of one kind, an id among them, and what it had before."""
         self._answers: dict[object, Any] = {}
 
     @property
@@ -143,7 +143,7 @@ class Book:
 
     def require(self, kind: type[FoundT], id: str) -> FoundT:
         """Get a row that must exist, because another row points to it."""
-        found = self.get(kind, id)
+        found: FoundT | None = self._rows[kind].get(id) or self.get(kind, id)
         if found is None:
             raise LookupError(f"{kind.table.name} has lost its row {id}")
         return found
@@ -152,12 +152,13 @@ class Book:
         """Give the present versions of the stored rows that a query finds, but no unflushed row."""
         rows = self._rows[kind]
         found = load(self.connection, kind, query, **values)
-        self._stored.update((kind, record.id) for record in found)
+        self._stored[kind].update(ids := [record.id for record in found])
         for record in found:
             if rows.get(record.id) is None:
                 rows[record.id] = record
-                self._index(record)
-        return [rows[record.id] for record in found if rows[record.id]]
+                if kind in self._lookups:
+                    self._lookups[kind].add(record)
+        return [rows[id] for id in ids if rows[id]]
 
     def where(self, kind: type[FoundT], /, **values: object) -> list[FoundT]:
         """List the book's rows that have these values now, flushed or not."""
@@ -187,21 +188,22 @@ class Book:
         """Count the book's rows that have these values now, without loading them."""
         table = kind.table
         written = {row.id: row for row in self._written if isinstance(row, kind)}
-        changed = [id for id in written if (kind, id) in self._stored]
+        changed = [id for id in written if id in self._stored[kind]]
         query = select(func.count()).select_from(table).filter_by(book=self.name, **values)
         stored = self.connection.execute(query.where(table.c.id.not_in(changed))).scalar_one()
         return stored + sum(values.items() <= vars(row).items() for row in written.values())
 
     def put(self, record: Keyed) -> None:
         if isinstance(record, Journaled):
-            record.stamp(entry=self.head.entries + 1)
+            record.stamp(self.head.entries + 1)
         self._remember(record)
         self._written.append(record)
 
     def append(self, records: Sequence[AppendOnly]) -> None:
+        entry = self.head.entries + 1
         for sequence, record in enumerate(records, self.head.facts + 1):
-            record.stamp(sequence=sequence, entry=self.head.entries + 1)
-            if isinstance(record, StoredEvent):
+            record.stamp(entry, sequence)
+            if type(record) is StoredEvent:
                 self._remember(record)
         self._written.extend(records)
         self.head = self.head.but(facts=self.head.facts + len(records))
@@ -209,7 +211,7 @@ class Book:
     def remove(self, record: Keyed) -> None:
         """Delete a row. Only rows that the journal does not cover may be deleted."""
         rows, table = self._rows[type(record)], record.table
-        self._undo.append(partial(rows.__setitem__, record.id, rows[record.id]))
+        self._undo.append((rows, record.id, rows[record.id]))
         rows[record.id] = _REMOVED
         self.defer(delete(table).where(table.c.id == record.id))
 
@@ -240,7 +242,8 @@ class Book:
 
     def append_entry(self, draft: EntryDraft) -> Entry:
         """Cover all that was written since the last entry with a new one."""
-        self.name_org(draft.org_id)
+        if draft.org_id != self.name:
+            self.name_org(draft.org_id)
         entry = entry_for(self.head, self.now, draft, self._written[self._unjournaled :])
         self._written.append(entry)
         self._unjournaled = len(self._written)
@@ -262,7 +265,10 @@ class Book:
             self._require_journaled()
         except BaseException:
             while len(self._undo) > undo:
-                self._undo.pop()()
+                rows, id, before = self._undo.pop()
+                rows[id] = before
+                if before is _UNREAD:
+                    del rows[id]
                 self._lookups.clear()  # They may never have seen the version that is back.
             del self._written[written:], self._deferred[deferred:]
             self.head, self._unjournaled = head, unjournaled
@@ -279,45 +285,40 @@ class Book:
         self._require_journaled()
         if not self._written and not self._deferred and self.head is self._stored_head:
             return
-        new: defaultdict[type[Record], dict[object, Record]] = defaultdict(dict)
-        changed: defaultdict[type[Record], dict[object, Record]] = defaultdict(dict)
-        for position, record in enumerate(self._written):
-            kind = type(record)
-            if isinstance(record, Keyed):
-                # New rows are plain inserts, so that two books cannot both take one id.
-                (changed if (kind, record.id) in self._stored else new)[kind][record.id] = record
-            else:
-                new[kind][position] = record
-        for kind, records in new.items():
-            self._stored.update((kind, id) for id in records if isinstance(id, str))
         self.head = self._stored_head = self.head.but(clock=self.now)
-        changed[BookHead][self.name] = self.head
-        batches = [
-            Batch(kind.table, [one.packed_row() for one in records.values()], group is changed)
-            for group in (new, changed)
-            for kind, records in group.items()
-        ]
-        store(self.connection, batches)
+        store(self.connection, self._batches())
         self._answers.clear()
         for statement in self._deferred:
             self.connection.execute(statement)
         self._written, self._deferred, self._undo, self._unjournaled = [], [], [], 0
 
-    def _remember(self, record: Keyed | StoredEvent) -> None:
-        rows, id = self._rows[type(record)], record.id
-        self._undo.append(
-            partial(rows.__setitem__, id, rows[id]) if id in rows else partial(rows.pop, id)
-        )
-        rows[id] = record
-        self._index(record)
+    def _batches(self) -> list[Batch]:
+        """Give the last version of each written row. From here on, it counts as stored."""
+        by_kind: defaultdict[type[Record], list[Any]] = defaultdict(list)
+        for record in self._written:
+            by_kind[type(record)].append(record)
+        new, changed = [], []
+        for kind, records in by_kind.items():
+            if issubclass(kind, Keyed):
+                latest, stored = {one.id: one for one in records}, self._stored[kind]
+                # New rows are plain inserts, so that two books cannot both take one id.
+                records = [one for id, one in latest.items() if id not in stored]
+                rows = [one.packed_row() for id, one in latest.items() if id in stored]
+                changed.append(Batch(kind.table, rows, replaces=True))
+                stored.update(latest)
+            new.append(Batch(kind.table, [one.packed_row() for one in records]))
+        changed.append(Batch(BookHead.table, [self.head.packed_row()], replaces=True))
+        return [batch for batch in (*new, *changed) if batch.rows]
 
-    def _index(self, record: Keyed | StoredEvent) -> None:
-        if lookup := self._lookups.get(type(record)):
-            lookup.add(record)
+    def _remember(self, record: Keyed | StoredEvent) -> None:
+        kind, id = type(record), record.id
+        rows = self._rows[kind]
+        self._undo.append((rows, id, rows.get(id, _UNREAD)))
+        rows[id] = record
+        if kind in self._lookups:
+            self._lookups[kind].add(record)
 
     def _require_journaled(self) -> None:
-        if any(
-            isinstance(record, Journaled | AppendOnly)
-            for record in self._written[self._unjournaled :]
-        ):
-            raise RuntimeError("a write has no journal entry")
+        for record in self._written[self._unjournaled :]:
+            if isinstance(record, (Journaled, AppendOnly)):
+                raise RuntimeError("a write has no journal entry")

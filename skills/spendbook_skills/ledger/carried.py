@@ -56,7 +56,7 @@ class CarriedChanges:
         batches = []
         for kind, rows in self._after.items():
             delete_among(connection, kind.table.c.id, [id for id in rows if rows[id] is None])
-            if kept := [row.row() for row in rows.values() if row]:
+            if kept := [row.stored() for row in rows.values() if row]:
                 batches.append(Batch(kind.table, kept, replaces=True))
         if batches:
             store(connection, batches)

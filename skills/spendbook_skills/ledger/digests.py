@@ -1,11 +1,11 @@
 """Stored data depends on the exact bytes of these hashes and ids, so they never change."""
 
-import hashlib
 import re
 import secrets
 import uuid
 from decimal import Decimal
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 import orjson
@@ -25,12 +25,12 @@ def canonical(value: Any) -> bytes:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(canonical(value)).hexdigest()
+    return sha256(canonical(value)).hexdigest()
 
 
 def derived_id(*parts: object) -> str:
     """The same parts give the same id, so that a primary key enforces their uniqueness."""
-    return digest(parts)[:32]
+    return sha256(canonical(parts)).hexdigest()[:32]
 
 
 shared_id = lru_cache(maxsize=4096)(derived_id)

@@ -1,14 +1,13 @@
 """Each entry of the journal hashes its parent and the rows that its write produced."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct, field
 from sqlalchemy import Connection, select
 
 from spendbook_skills.ledger.digests import digest
-from spendbook_skills.ledger.records import Row
+from spendbook_skills.ledger.records import Row, as_rows
 from spendbook_skills.ledger.tables import AppendOnly, BookHead, Entry, Journaled, Record, Remainder
 from spendbook_skills.schemas.orgs import DEFAULT_ORG
 
@@ -20,8 +19,7 @@ FORMAT = 2
 """New entries have this format. Each format's entries must hash as they did when written."""
 
 
-@dataclass(frozen=True)
-class EntryDraft:
+class EntryDraft(Struct, frozen=True):
     """A draft says who did what. The journal adds the time and the hashes."""
 
     operation: str
@@ -33,16 +31,16 @@ class EntryDraft:
 
 
 def entry_for(head: BookHead, now: int, draft: EntryDraft, written: Iterable[Record]) -> Entry:
-    appended: defaultdict[str, list[AppendOnly]] = defaultdict(list)
-    rows: defaultdict[str, dict[str, Journaled]] = defaultdict(dict)
+    covered: dict[str, Any] = {}
     for record in written:
         if isinstance(record, AppendOnly):
-            appended[record.table_name].append(record)
+            covered.setdefault(record.table_name, []).append(record)
         elif isinstance(record, Journaled):
-            rows[record.table_name][record.id] = record
-    covers: dict[str, Any] = {table: batch_hash(batch) for table, batch in appended.items()}
-    for table, latest in rows.items():
-        covers[table] = {id: row_hash(record) for id, record in latest.items()}
+            covered.setdefault(record.table_name, {})[record.id] = record
+    covers: dict[str, Any] = {}
+    for table, rows in covered.items():
+        is_batch = isinstance(rows, list)
+        covers[table] = batch_hash(rows) if is_batch else {id: row_hash(rows[id]) for id in rows}
     entry = Entry(
         book=head.book,
         sequence=head.entries + 1,
@@ -57,12 +55,13 @@ def entry_for(head: BookHead, now: int, draft: EntryDraft, written: Iterable[Rec
         parent_hash=head.last_hash,
         format=FORMAT,
     )
-    entry.hash = entry.row()["hash"] = entry_hash(entry.row())  # Nobody else has the entry yet.
+    stored: Any = entry.stored()
+    entry.hash = stored.hash = digest(entry.row())  # Nobody else has the entry yet.
     return entry
 
 
 def batch_hash(batch: Iterable[AppendOnly]) -> str:
-    return digest([record.row() for record in batch])
+    return digest(as_rows([record.stored() for record in batch]))
 
 
 def row_hash(record: Journaled) -> str:

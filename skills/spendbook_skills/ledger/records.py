@@ -1,13 +1,17 @@
 """The ledger works on plain rows, whose classes are derived here from the SQLModel tables.
 
 A write makes a dozen rows, and an instance of a table's model takes far longer to build than a
-plain object does.
+`msgspec` struct does.
 """
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self, dataclass_transform
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast, dataclass_transform
 
 import orjson
+from msgspec import NODEFAULT, Struct, convert, defstruct, to_builtins
+from msgspec.structs import asdict, astuple
 from sqlalchemy import Dialect, MetaData, Table, Text, TypeDecorator
 from sqlmodel import SQLModel
 
@@ -17,9 +21,15 @@ METADATA = MetaData()
 RECORDS: dict[str, type["PlainRow"]] = {}
 """This maps each table's name to the class of its rows."""
 
+StoredRow = Struct
+"""A row is stored in this form, in which JSON is its text."""
 Row = dict[str, Any]
-"""A row is stored and hashed in this form. JSON is its text, and nulls are left out, so that a
-later column changes no hash."""
+"""A stored row is hashed in this form. Nulls are left out, so that a later column changes no
+hash."""
+
+as_rows = partial(to_builtins, builtin_types=(bytes,))
+"""This turns a `StoredRow`, or a list of them, into the form of a `Row`."""
+_values_of: Callable[[Any], tuple[Any, ...]] = astuple
 
 
 class JsonText(TypeDecorator[Any]):
@@ -42,98 +52,127 @@ class PlainRow:
     It checks only its fields' names, as their values have been checked already.
     """
 
-    __slots__ = ("__dict__", "_row")
-
     orm: ClassVar[type[Self]]
     """This is the SQLModel class, for `select`."""
     table: ClassVar[Table]
     table_name: ClassVar[str]
     fields: ClassVar[dict[str, Any]]
-    _defaults: ClassVar[dict[str, Any]]
-    _required: ClassVar[set[str]]
+    Stored: ClassVar[type[StoredRow]]
     _json_fields: ClassVar[list[str]] = []
 
-    def __init_subclass__(cls, table: bool = False) -> None:
-        """Accept a model's `table=True`, as mypy takes each model for its row class."""
+    if TYPE_CHECKING:
 
-    def __init__(self, **values: Any) -> None:
-        self.__dict__ = self._defaults | values
-        self._row: Row | None = None
-        if len(self.__dict__) != len(self.fields) or not values.keys() >= self._required:
-            raise TypeError(f"unknown or missing fields: {self.fields.keys() ^ self.__dict__}")
+        def __init_subclass__(cls, table: bool = False) -> None: ...
+        def __init__(self, **values: Any) -> None:
+            self._stored: StoredRow | None = None
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.row()})"
+        def but(self, **changes: Any) -> Self: ...
+    else:
+        __slots__ = ()
+        _stored = None
+        but = Struct.__replace__
 
     @classmethod
     def picked_from(cls, values: Mapping[Any, Any]) -> Self:
         return cls(**{name: values[name] for name in cls.fields if name in values})
 
     @classmethod
-    def stored_as(cls, values: dict[str, Any]) -> Self:
-        """Build a record from all its columns, with JSON as text. Its `row` is the one stored."""
-        record = object.__new__(cls)
-        record._row = {name: value for name, value in values.items() if value is not None}
-        for name in cls._json_fields:
-            if values[name] is not None:
-                values[name] = orjson.loads(values[name])
-        record.__dict__ = values
-        return record
+    def from_values(cls, names: tuple[str, ...], rows: Iterable[Sequence[Any]]) -> list[Self]:
+        """Build records from rows that have the named columns, which are all of theirs."""
+        in_order, list_of_kind = _layout(cast(type, cls), names)
+        records: list[Self] = convert(list(map(in_order, rows)), list_of_kind)
+        return records
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        return cls.stored_as(cls._defaults | row)
+        """Build a record from columns with JSON as text. That text is what it is hashed by."""
+        record = cls(**row)
+        stored = cls.Stored(*_values_of(record))
+        for name in cls._json_fields:
+            if (text := row.get(name)) is not None:
+                setattr(record, name, orjson.loads(text))
+        record._stored = stored
+        return record
 
-    def but(self, **changes: Any) -> Self:
-        changed = object.__new__(type(self))
-        changed.__dict__, changed._row = self.__dict__ | changes, None
-        if len(changed.__dict__) != len(self.fields):
-            raise TypeError(f"unknown fields: {changes.keys() - self.fields}")
-        return changed
+    def stamp(self, entry: int, sequence: int | None = None) -> None:
+        """Set the entry and sequence numbers. This is the one mutation that is allowed."""
+        numbered: Any = self
+        numbered.entry = entry
+        if sequence is not None:
+            numbered.sequence = sequence
+        if self._stored is not None:
+            self._stored = None
 
-    def stamp(self, **place: int) -> None:
-        """Set the sequence and entry numbers. This is the one mutation that is allowed."""
-        self.__dict__.update(place)
-        self._row = None
+    def stored(self) -> StoredRow:
+        if (stored := self._stored) is None:
+            stored = self._stored = self.Stored(*_values_of(self))
+            for name in self._json_fields:
+                if (value := getattr(stored, name)) is not None:
+                    setattr(stored, name, canonical(value).decode())
+        return stored
 
     def row(self) -> Row:
-        if self._row is None:
-            row = {name: value for name, value in self.__dict__.items() if value is not None}
-            for name in self._json_fields:
-                if name in row:
-                    row[name] = canonical(row[name]).decode()
-            self._row = row
-        return self._row
+        row: Row = as_rows(self.stored())
+        return row
 
-    def packed_row(self) -> Row:
+    def packed_row(self) -> StoredRow:
         """Give what goes to the database. A table may store its rows in a smaller form."""
-        return self.row()
+        return self._stored or self.stored()
 
     def unpacked(self) -> Self:
         """Undo `packed_row` for a record that has just come from the database."""
         return self
 
 
+@cache
+def _layout(kind: Any, names: tuple[str, ...]) -> tuple[Callable[[Sequence[Any]], Any], Any]:
+    return itemgetter(*map(names.index, kind.__struct_fields__)), list[kind]
+
+
 _DERIVED: dict[type, type[PlainRow]] = {SQLModel: PlainRow}
 
 
 def row_class(model: Any) -> type[PlainRow]:
-    """Derive a plain class with a model's name, fields, defaults, properties and ancestry."""
+    """Derive a plain class with a model's name, fields, defaults, properties and ancestry.
+
+    A model that others extend only names a group of fields, and has no rows of its own.
+    """
     if model in _DERIVED:
         return _DERIVED[model]
-    fields = model.model_fields
-    defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
+    fields, bases = model.model_fields, tuple(map(row_class, model.__bases__))
     others = {*fields, *dir(SQLModel)}
     own = {k: v for k, v in vars(model).items() if not (k in others or k.startswith(("__", "_sa")))}
     # Pickle looks for the class in the package that exports it.
-    own |= {"orm": model, "__module__": model.__module__.rpartition(".")[0]}
-    kind: type[PlainRow] = type(model.__name__, tuple(map(row_class, model.__bases__)), own)
-    kind.fields, kind._defaults, kind._required = fields, defaults, fields.keys() - defaults
+    own |= {"orm": model, "fields": fields, "__module__": model.__module__.rpartition(".")[0]}
+    if model.__subclasses__():
+        return _DERIVED.setdefault(model, type(model.__name__, bases, own | {"__slots__": ()}))
+    kind = _struct(model.__name__, fields, bases, own)
     if (table := getattr(model, "__table__", None)) is not None:
         kind.table, kind.table_name = table, str(table.name)
         RECORDS[kind.table_name] = kind
         kind._json_fields = [name for name in fields if isinstance(table.c[name].type, JsonText)]
+        columns = [(name, Any, None) for name in sorted(fields)]
+        options: dict[str, Any] = {"omit_defaults": True, "gc": False}
+        kind.Stored = defstruct(f"Stored{model.__name__}", columns, **options)
     return _DERIVED.setdefault(model, kind)
+
+
+def _struct(
+    name: str, fields: dict[str, Any], bases: tuple[type, ...], own: dict[str, Any]
+) -> type[PlainRow]:
+    defaults = [
+        (name, Any, NODEFAULT if field.is_required() else field.default)
+        for name, field in sorted(fields.items())
+    ]
+    # The instance's dictionary only keeps `_stored`, so `vars` is given the fields instead.
+    own = own | {"__dict__": property(asdict)}
+    kind: Any = defstruct(
+        name,
+        defaults,
+        bases=(*bases, Struct),
+        namespace=own,
+        kw_only=True,
+        array_like=True,
+        dict=True,
+    )
+    return cast(type[PlainRow], kind)

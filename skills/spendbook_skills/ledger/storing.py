@@ -2,34 +2,44 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import orjson
+from msgspec.structs import astuple
 from sqlalchemy import Connection, Table
 
-from spendbook_skills.ledger.records import Row
+from spendbook_skills.ledger.records import StoredRow, as_rows
 
 
 class Batch(NamedTuple):
     table: Table
-    rows: Sequence[Row]
+    rows: Sequence[StoredRow]
     replaces: bool = False
     """If this is false, a row whose key is taken fails the transaction."""
 
 
 def store(connection: Connection, batches: Sequence[Batch]) -> None:
     if connection.dialect.name == "sqlite":
-        for table, rows, replaces in batches:
-            # Most columns of most rows are null, and the driver is slow to bind a null.
-            names = tuple(table.c.keys() if replaces else sorted(set().union(*rows)))
-            values = [tuple(map(row.get, names)) for row in rows]
-            connection.exec_driver_sql(_for_sqlite(table, names, replaces), values)
+        for batch in batches:
+            _store_in_sqlite(connection, *batch)
     else:
         # All rows go in one statement, so that the book's lock is held for one round trip.
         inserts = (_for_postgresql(batch.table, batch.replaces) for batch in batches)
         steps = ", ".join(f"step_{number} AS ({one})" for number, one in enumerate(inserts))
-        documents = tuple(orjson.dumps(batch.rows, _as_bytea).decode() for batch in batches)
+        documents = tuple(orjson.dumps(as_rows(one.rows), _as_bytea).decode() for one in batches)
         connection.exec_driver_sql(f"WITH {steps} SELECT 1", documents)
+
+
+def _store_in_sqlite(
+    connection: Connection, table: Table, rows: Sequence[StoredRow], replaces: bool
+) -> None:
+    # Most columns of most rows are null, and the driver is slow to bind a null.
+    columns = list(zip(*map(astuple, rows), strict=True))
+    used = [one[0] is not None or one.count(None) < len(rows) for one in columns]
+    names = tuple(compress(rows[0].__struct_fields__, used))
+    values = list(zip(*compress(columns, used), strict=True))
+    connection.exec_driver_sql(_for_sqlite(table, names, replaces), values)
 
 
 def _as_bytea(value: bytes) -> str:

@@ -6,9 +6,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from msgspec import Struct
 from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, SQLAlchemyError
 
 from spendbook_skills.ledger.book import Book
@@ -39,8 +39,7 @@ If one row decides which to want next, it is a generator that yields between the
 """
 
 
-@dataclass(frozen=True)
-class Job(Generic[T]):
+class Job(Struct, Generic[T], frozen=True):
     decide: Callable[[Book], T]
     """This runs again if its transaction fails, so it has no effect outside the book."""
     preload: Preload | None = None

@@ -53,9 +53,10 @@ class Input(BaseModel):
     def _known_fields_only(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        known = cls.__pydantic_fields__
-        if data.keys() - known:
+        if not data.keys() <= cls.__pydantic_fields__.keys():
             raise ValidationError.from_exception_data(cls.__name__, [*_beside_unknown(cls, data)])
+        if None not in data.values():
+            return data
         return {name: value for name, value in data.items() if value is not None}
 
 

@@ -42,7 +42,9 @@ def format_usd(dollars: Decimal) -> str:
 
 @lru_cache(maxsize=1024)
 def format_nanos(nanos: int) -> str:
-    return format_usd(Decimal(nanos).scaleb(-9))
+    """Write an amount as `format_usd` does."""
+    digits = str(abs(nanos)).rjust(10, "0")
+    return f"{'-' if nanos < 0 else ''}{digits[:-9]}.{digits[-9:-7]}{digits[-7:].rstrip('0')}"
 
 
 def format_dollars(dollars: Decimal) -> str:

@@ -41,11 +41,18 @@ def to_datetime(ms: int) -> datetime:
 @lru_cache(maxsize=256)
 def format_time(ms: int) -> str:
     """Write a time as an answer has it."""
-    return f"{to_datetime(ms).isoformat().removesuffix('+00:00')}Z"
+    fraction = f".{ms % SECOND:03d}000" if ms % SECOND else ""
+    return f"{_format_second(ms // SECOND)}{fraction}Z"
 
 
+@lru_cache(maxsize=256)
 def rfc3339(ms: int) -> str:
-    return to_datetime(ms).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return f"{_format_second(ms // SECOND)}.{ms % SECOND:03d}Z"
+
+
+@lru_cache(maxsize=256)
+def _format_second(second: int) -> str:
+    return to_datetime(second * SECOND).isoformat().removesuffix("+00:00")
 
 
 def describe_time(ms: int) -> str:

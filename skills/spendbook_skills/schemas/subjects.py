@@ -1,5 +1,6 @@
 """A subject says who spent on what, and amounts say how much."""
 
+from operator import attrgetter
 from typing import Any
 
 from spendbook_skills.schemas.base import Input, Output, counted
@@ -41,10 +42,11 @@ class SpendFilter(SubjectFilter):
 
 
 SUBJECT_FIELDS = ("org_id", "capability", *_SubjectNames.model_fields)
+_subject_in = attrgetter(*SUBJECT_FIELDS)
 
 
 def subject_of(source: object) -> dict[str, Any]:
-    return {name: getattr(source, name) for name in SUBJECT_FIELDS}
+    return dict(zip(SUBJECT_FIELDS, _subject_in(source), strict=True))
 
 
 def in_family(pattern: str, capability: str | None) -> bool:

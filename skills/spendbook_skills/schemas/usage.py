@@ -58,7 +58,7 @@ class Usage(Counts):
 
     @property
     def tokens(self) -> int:
-        return sum(one.input_tokens + one.output_tokens for one in (self, *(self.parts or ())))
+        return sum([one.input_tokens + one.output_tokens for one in (self, *(self.parts or ()))])
 
 
 def tokens_in(usage: Mapping[str, Any]) -> int:

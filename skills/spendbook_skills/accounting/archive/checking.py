@@ -24,7 +24,7 @@ from spendbook_skills.ledger.chunks import ROWS_AT_ONCE, in_chunks
 from spendbook_skills.ledger.database import Database
 from spendbook_skills.ledger.horizon import archive_of
 from spendbook_skills.ledger.ledger import Snapshot
-from spendbook_skills.ledger.records import RECORDS, Row
+from spendbook_skills.ledger.records import RECORDS, StoredRow
 from spendbook_skills.ledger.storing import Batch, store
 from spendbook_skills.ledger.tables import (
     TALLIES,
@@ -89,19 +89,20 @@ def _problems(found: Mapping[str, Path], book: Book) -> Iterator[str]:
             whole.execute(CreateTable(RECORDS[table].table))
         for file in expected:
             if (table := file.id.partition("/")[0]) in _COVERED:
-                _restore(whole, table, files.rows_in(found[file.id], file))
+                rows = files.rows_in(found[file.id], file)
+                _restore(whole, table, (_COVERED[table].Stored(**row) for row in rows))
         archived_spend = _spend_by_quarter_hour(whole, Posting, book.name)
         opening = _spend_by_quarter_hour(book.connection, OpeningBalance, book.name)
         if any(one != other for one, other in zip(archived_spend, opening, strict=False)):
             yield "the opening balances are not the sums of the archived postings"
         for table, kind in _COVERED.items():
             chunks = in_chunks(book, kind, by="id" if table in JOURNALED else "sequence")
-            _restore(whole, table, (record.row() for chunk in chunks for record in chunk))
+            _restore(whole, table, (record.stored() for chunk in chunks for record in chunk))
         for problem in journal_problems(Book(whole, book.head, book.now)):
             yield f"with the archive, {problem}"
 
 
-def _restore(whole: Connection, table: str, rows: Iterator[Row]) -> None:
+def _restore(whole: Connection, table: str, rows: Iterator[StoredRow]) -> None:
     while some := list(islice(rows, ROWS_AT_ONCE)):
         store(whole, [Batch(RECORDS[table].table, some, replaces=True)])
 

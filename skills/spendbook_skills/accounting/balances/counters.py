@@ -31,6 +31,7 @@ FIGURES = (
     "reservations",
 )
 figures_of = attrgetter(*FIGURES)
+_spent_by = attrgetter("cost", "tokens", "compute_ms", "unpriced_events")
 
 
 def require_storable(total: Sequence[int]) -> None:
@@ -94,8 +95,13 @@ class CounterChanges:
             for series, key, depth in counters:
                 self._add([(series, key, depth)], (counted_in(series, key, posting), *[0] * 7))
             return
-        change = posting.cost, posting.tokens, posting.compute_ms, posting.unpriced_events
-        self._add(counters, (*change, 0, 0, 0, 0))
+        self._add(counters, (*_spent_by(posting), 0, 0, 0, 0))
+
+    def spend_together(self, counters: Sequence[Counted], postings: Sequence[Posting]) -> None:
+        """Add postings that have the same counters, and are no adjustments."""
+        if counters:
+            spent = map(sum, zip(*map(_spent_by, postings), strict=True))
+            self._add(counters, (*spent, 0, 0, 0, 0))
 
     def hold(self, counters: Sequence[Counted], change: Amounts) -> None:
         self._add(counters, (0, 0, 0, 0, *change, 0))
@@ -127,10 +133,7 @@ class CounterChanges:
         sums_by_key = self.kept_in(book)
         book.want(Counter, ids := [key.id for key in sums_by_key])
         for id, (key, change) in zip(ids, sums_by_key.items(), strict=True):
-            counter = book.get(Counter, id) or key.empty_counter(book.name)
-            sums = tuple(map(add, figures_of(counter), change))
-            require_storable(sums[4:7])
-            book.put(counter.but(**dict(zip(FIGURES, sums, strict=True))))
+            book.put(_plus(book.get(Counter, id) or key.empty_counter(book.name), change))
         for series in self._series.values():
             if series.per == "minute":
                 book.until_flush(series.id, partial(_drop_past_minutes, book, series))
@@ -143,7 +146,25 @@ class CounterChanges:
             self._series[series.id] = series
             if series.per == "minute" and key.window_start < series.kept_since(self._now):
                 continue
-            sums[key] = tuple(map(add, sums[key], change)) if key in sums else change
+            earlier = sums.get(key)
+            sums[key] = tuple(map(add, earlier, change)) if earlier else change
+
+
+def _plus(counter: Counter, change: tuple[int, ...]) -> Counter:
+    cost, tokens, compute_ms, unpriced, held_cost, held_tokens, held_compute_ms, granted = change
+    counter = counter.but(
+        spent_cost=counter.spent_cost + cost,
+        spent_tokens=counter.spent_tokens + tokens,
+        spent_compute_ms=counter.spent_compute_ms + compute_ms,
+        unpriced_events=counter.unpriced_events + unpriced,
+        held_cost=counter.held_cost + held_cost,
+        held_tokens=counter.held_tokens + held_tokens,
+        held_compute_ms=counter.held_compute_ms + held_compute_ms,
+        reservations=counter.reservations + granted,
+    )
+    if held_cost > 0 or held_tokens > 0 or held_compute_ms > 0:
+        require_storable((counter.held_cost, counter.held_tokens, counter.held_compute_ms))
+    return counter
 
 
 def _drop_past_minutes(book: Book, series: Series) -> None:

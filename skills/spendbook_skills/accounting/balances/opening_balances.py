@@ -19,6 +19,7 @@ from spendbook_skills.ledger.horizon import DETAIL, archived_before
 from spendbook_skills.ledger.tables import (
     TALLIES,
     Attributed,
+    Attribution,
     LoanAttributed,
     OpeningBalance,
     Posting,
@@ -136,7 +137,7 @@ def lineage_in(balance: OpeningBalance) -> Lineage:
             ids = {"id": balance.id, "loan_id": balance.id, "book": balance.book}
             lineage.append(Reservation(**fields | ids | unread))
         else:
-            lineage.append(LoanAttributed(**fields))
+            lineage.append(Attribution(**fields))
     return lineage
 
 

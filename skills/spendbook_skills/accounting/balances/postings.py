@@ -1,7 +1,8 @@
 """Spend and holds reach the balances only through here."""
 
 from collections.abc import Sequence
-from operator import itemgetter
+from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 from spendbook_skills.accounting.balances import rollups
@@ -16,15 +17,14 @@ from spendbook_skills.ledger.tables import (
     LoanAttributed,
     Posting,
     Reservation,
-    Rollup,
 )
 
 _LOAN_FIELDS = LoanAttributed.fields.keys() - Attributed.fields.keys()
-_attribution = itemgetter(*Attributed.fields)
+_attribution = attrgetter(*Attributed.fields)
 
 
 def attribution(source: Attributed) -> dict[str, Any]:
-    return dict(zip(Attributed.fields, _attribution(vars(source)), strict=True))
+    return dict(zip(Attributed.fields, _attribution(source), strict=True))
 
 
 def loan_around(reservation: Reservation) -> dict[str, Any]:
@@ -66,18 +66,23 @@ def posting_lineage(book: Book, posting: Posting) -> Lineage:
 
 def post(book: Book, postings: Sequence[Posting], *, needs_room: bool = True) -> None:
     """Record spend, or take some back."""
-    changes, rules = CounterChanges(book.now), rules_of(book)
-    lineages = [posting_lineage(book, posting) for posting in postings]
-    for posting, counters in zip(postings, rules.counters_of_each(lineages), strict=True):
-        changes.spend(counters, posting)
-    added = rollups.of(postings)
-    total = book.head.spent.plus(rollups.total_of(added))
+    changes, rules, alone = CounterChanges(book.now), rules_of(book), []
+    for posting in postings:
+        if posting.event_id and not posting.reservation_id:
+            alone.append(posting)
+        else:
+            changes.spend(rules.counters_of(posting_lineage(book, posting)), posting)
+    for counters, alike in rules.by_counter(alone) if alone else ():
+        changes.spend_together(counters, alike)
+    sums = rollups.sums_of(postings)
+    added = [(one.rollups[0].org_id, Amounts(*one.tallies[:3])) for one in sums]
     if needs_room:
-        Room(book).take([(one.org_id, one.amounts) for one in added if type(one) is Rollup])
+        Room(book).take(added)
     book.append(postings)
+    total = reduce(Amounts.plus, [amounts for _, amounts in added], book.head.spent)
     book.head = book.head.but(**columns("", total))
     changes.apply(book)
-    rollups.add_to(book, added)
+    rollups.add_sums(book, sums)
 
 
 def move_hold(book: Book, reservation: Reservation, change: Amounts, *, is_new: bool) -> None:

@@ -8,13 +8,13 @@ row is read for each org, however long its history is.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
-from operator import gt
+from operator import attrgetter
 
 from sqlalchemy import Double, cast, func, select
 
 from spendbook_skills.accounting.balances.counters import counter_at
 from spendbook_skills.accounting.policies.in_force import rules_of
-from spendbook_skills.ledger.amounts import NOTHING, UNIT_NAMES, UNITS, Amounts
+from spendbook_skills.ledger.amounts import NOTHING, UNIT_NAMES, UNITS, Amounts, columns
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.database import is_among
 from spendbook_skills.ledger.tables import ALL_TIME, HourlyRollup, Posting, Reservation
@@ -29,6 +29,9 @@ MARGIN = Amounts(10**13, 10**10, 10**10)
 Changes = Iterable[tuple[str, Amounts]]
 """Each change pairs an org with amounts that belong to it."""
 
+_held_in = attrgetter(*columns("held_", NOTHING))
+_nested_in = attrgetter(*columns("nested_", NOTHING))
+
 
 def most_for(org_id: str) -> Amounts:
     return _most_at(org_id.count("/"))
@@ -37,10 +40,6 @@ def most_for(org_id: str) -> Amounts:
 @cache
 def _most_at(depth: int) -> Amounts:
     return Amounts(*(most // max(1, 4 * depth) for most in BOOK_MAX))
-
-
-def _exceeds(amounts: Amounts, most: Amounts) -> bool:
-    return any(map(gt, amounts, most))
 
 
 class _Totals:
@@ -88,10 +87,10 @@ class Room:
     ) -> None:
         """Count the changes, or refuse them all. A change that lowers a total always fits."""
         if self._totals is None:
-            total = self._book_total
-            for _, change in changes:
-                total = total.plus(change)
-            if not any(_exceeds(total, most_for(org_id)) for org_id, _ in changes):
+            total, depth = self._book_total, 0
+            for org_id, change in changes:
+                total, depth = total.plus(change), max(depth, org_id.count("/"))
+            if not (changes and total.exceeds(_most_at(depth))):
                 self._book_total = total
                 self._taken += changes
                 return
@@ -111,11 +110,11 @@ def has_room(book: Book, lineage: Sequence[Reservation]) -> bool:
     except Refusal:
         return False
     counters = rules_of(book).counters_of(lineage)
-    sums = [counter_at(book, series, key).held for series, key, _ in counters]
-    sums += [one.nested for one in lineage]
-    is_crowded = _exceeds(Amounts(*map(max, NOTHING, *sums)).plus(amounts), most_for(org_id))
+    sums = [_held_in(counter_at(book, series, key)) for series, key, _ in counters]
+    most_held = Amounts(*map(max, NOTHING, *sums, *map(_nested_in, lineage)))
+    is_crowded = most_held.plus(amounts).exceeds(most_for(org_id))
     # A large hold is checked even where nothing sums holds, as a later policy will.
-    if is_crowded or _exceeds(amounts, MARGIN):
+    if is_crowded or amounts.exceeds(MARGIN):
         return _Totals(_held(book, asked)).add([(org_id, amounts)]) is None
     return True
 

@@ -10,6 +10,8 @@ from functools import cache, partial
 from itertools import product
 from math import ceil
 
+from msgspec import structs
+
 from spendbook_skills.accounting.balances.counters import counter_at, used_of
 from spendbook_skills.accounting.balances.postings import lineage_of
 from spendbook_skills.accounting.escalations import questions
@@ -30,7 +32,7 @@ from spendbook_skills.ledger.amounts import RESERVATIONS, UNIT_NAMES, UNITS, Sta
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
 from spendbook_skills.ledger.tables import (
-    Attributed,
+    Attribution,
     Counter,
     Escalation,
     Policy,
@@ -163,7 +165,7 @@ def _notify(
         return
     spender = spenders().get((limit.key, limit.unit)) or cause
     agent_id = spender.agent_id if spender else None
-    about = cause or Attributed(
+    about = cause or Attribution(
         org_id=limit.org_id,
         agent_id=limit.key.agent_id or agent_id,
         task_id=limit.key.task_id,
@@ -202,13 +204,13 @@ def _headline(kind: Kind, limit: LimitStatus, percent: float | None) -> str:
 
 def _overflow_notice(book: Book, kind: Kind, limit: LimitStatus, percent: float | None) -> Question:
     assert limit.rule and limit.key
-    headline = _headline(kind, replace(limit, requested=None), percent)
+    headline = _headline(kind, structs.replace(limit, requested=None), percent)
     apart = [field for field, _ in limit.key.scope] or ["agent_id", "task_id"]
     policy = limit.rule.policy.name
     return Question(
         kind,
         limit.org_id,
-        Attributed(org_id=limit.org_id, at=book.now),
+        Attribution(org_id=limit.org_id, at=book.now),
         summary=(
             f"{headline} in {limit.org_id} for more than {NOTICES_PER_DAY_MAX} of those that "
             f"{limit.name} of {policy!r} counts separately, today."

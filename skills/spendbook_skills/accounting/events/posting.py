@@ -1,15 +1,14 @@
 """Work out what a recorded event counts for, and post that to the balances."""
 
-from collections import Counter as Tally
-from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, FromClause, Subquery, case, func, select
 
-from spendbook_skills.accounting.balances.postings import attribution, loan_around, post
+from spendbook_skills.accounting.balances.postings import loan_around, post
 from spendbook_skills.accounting.pricing.quotes import lacks_in
 from spendbook_skills.accounting.reservations import transitions
 from spendbook_skills.ledger.amounts import columns
@@ -31,22 +30,25 @@ AMENDABLE = (
     "billing_account",
 )
 
+_amendable = attrgetter(*AMENDABLE)
+
 Move = tuple[StoredEvent, int]
 """A move adds an event as it counts (1), or takes it back (-1)."""
 
 
+def amendable_in(row: StoredEvent | Amendment) -> dict[str, Any]:
+    return dict(zip(AMENDABLE, _amendable(row), strict=True))
+
+
 def as_reported(event: StoredEvent) -> Amendment:
     """Make the amendment that would change nothing."""
-    values = vars(event)
-    return Amendment(id=event.id, book=event.book, **{name: values[name] for name in AMENDABLE})
+    return Amendment(id=event.id, book=event.book, **amendable_in(event))
 
 
 def amended(event: StoredEvent, amendment: Amendment | None) -> StoredEvent:
     if amendment is None:
         return event
-    values = vars(amendment)
-    tags = amendment.tags or event.tags
-    return event.but(**{name: values[name] for name in AMENDABLE}, tags=tags)
+    return event.but(**amendable_in(amendment), tags=amendment.tags or event.tags)
 
 
 def as_counted(book: Book, event: StoredEvent) -> StoredEvent:
@@ -90,15 +92,17 @@ def is_unpriced(event: StoredEvent) -> bool:
 
 def count(book: Book, moves: Sequence[Move]) -> None:
     """Post the events' amounts, and add them to their reservations."""
-    postings = [posting for move in moves for posting in _postings(book, *move)]
+    postings = [posting for event, sign in moves for posting in _postings(book, event, sign)]
     for org_id in {posting.org_id for posting in postings}:
         book.name_org(org_id)
     post(book, postings)
-    added: defaultdict[str, Tally[str]] = defaultdict(Tally)
+    added: dict[str, dict[str, int]] = {}
     for event, sign in moves:
         if event.reservation_id:
+            amounts = added.setdefault(event.reservation_id, {})
             for name, amount in part_of_reservation(event).items():
-                added[event.reservation_id][name] += sign * amount
+                if amount:
+                    amounts[name] = amounts.get(name, 0) + sign * amount
     for reservation_id, amounts in added.items():
         reservation = book.require(Reservation, reservation_id)
         totals = {name: getattr(reservation, name) + amount for name, amount in amounts.items()}
@@ -121,6 +125,19 @@ def _postings(book: Book, event: StoredEvent, sign: int) -> list[Posting]:
     above = book.require(Reservation, event.reservation_id) if event.reservation_id else None
     cost, tokens = event.cost or 0, event.tokens or 0
     whole = Posting(
+        # `attribution` gives the same fields, but through a dictionary that is slow to build.
+        org_id=event.org_id,
+        agent_id=event.agent_id,
+        goal_id=event.goal_id,
+        task_id=event.task_id,
+        trace_id=event.trace_id,
+        capability=event.capability,
+        operation=event.operation,
+        provider=event.provider,
+        model=event.model,
+        billing_account=event.billing_account,
+        tags=event.tags,
+        at=event.at,
         book=book.name,
         event_id=event.id,
         reservation_id=event.reservation_id,
@@ -130,14 +147,16 @@ def _postings(book: Book, event: StoredEvent, sign: int) -> list[Posting]:
         events=sign,
         errors=sign * (event.status == "error"),
         unpriced_events=sign * is_unpriced(event),
-        **attribution(event),
-        **loan_around(above) if above else {},
     )
+    if above and above.loan_id:
+        whole = whole.but(**loan_around(above))
+    if not (event.price and "other_models" in event.price):
+        return [whole]
     parts = []
-    for share in (event.price or {}).get("other_models", ()):
+    for share in event.price["other_models"]:
         its_cost = min(cost, to_nanos(Decimal(share["cost_usd"])))
         its_tokens = min(tokens, share["tokens"])
         cost, tokens = cost - its_cost, tokens - its_tokens
         tallies = dict.fromkeys(TALLIES, 0) | {"cost": sign * its_cost, "tokens": sign * its_tokens}
         parts.append(whole.but(model=share["model"], **tallies))
-    return [whole.but(cost=sign * cost, tokens=sign * tokens), *parts] if parts else [whole]
+    return [whole.but(cost=sign * cost, tokens=sign * tokens), *parts]

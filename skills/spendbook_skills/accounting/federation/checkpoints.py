@@ -11,7 +11,7 @@ from spendbook_skills.accounting.escalations.questions import Question
 from spendbook_skills.accounting.federation import statements
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
-from spendbook_skills.ledger.tables import Attributed, Statement
+from spendbook_skills.ledger.tables import Attribution, Statement
 from spendbook_skills.ledger.tables.loan_json import CheckpointRecord
 from spendbook_skills.schemas.loans import PeerRecord
 
@@ -72,7 +72,7 @@ def note_contradiction(book: Book, org_id: str, peer: str, record: PeerRecord, c
     question = Question(
         "rewritten_journal",
         org_id,
-        Attributed(org_id=org_id, at=book.now),
+        Attribution(org_id=org_id, at=book.now),
         summary,
         "It was rewritten, or restored from an older copy. Approving only acknowledges this.",
         priority="critical",

@@ -13,7 +13,7 @@ from spendbook_skills.accounting.balances import breakdowns, rollups
 from spendbook_skills.ledger.book import Book, load
 from spendbook_skills.ledger.horizon import archive_of
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
-from spendbook_skills.ledger.records import Row
+from spendbook_skills.ledger.records import StoredRow
 from spendbook_skills.ledger.storing import Batch, store
 from spendbook_skills.ledger.tables import BookHead, Breakdown, BreakdownRollup
 from spendbook_skills.ledger.writer import ALONE, Job
@@ -28,7 +28,7 @@ _STEPS_IN_A_RUN = 100
 class _Step(NamedTuple):
     before: Breakdown | None
     after: Breakdown
-    rollups: list[Row]
+    rollups: list[StoredRow]
     stride: int
     """The next step tries this many facts, as their number of roll-ups cannot be foreseen."""
 
@@ -105,7 +105,7 @@ def _summing(book: Book, name: str, before: Breakdown | None, last: int, stride:
     return _Step(
         before,
         begun.but(summed_to=reached, whole_since=whole_since),
-        [one.row() for one in book.unflushed(BreakdownRollup)],
+        [one.stored() for one in book.unflushed(BreakdownRollup)],
         min(_STRIDE_MAX, stride * 2) if len(added) < ROLLUPS_AT_ONCE // 2 else stride,
     )
 

@@ -8,7 +8,7 @@ from spendbook_skills.accounting.policies.in_force import rules_matching
 from spendbook_skills.accounting.policies.locks import responder_org
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.journal import SYSTEM
-from spendbook_skills.ledger.tables import Attributed, Escalation, Pause
+from spendbook_skills.ledger.tables import Attribution, Escalation, Pause
 from spendbook_skills.schemas.anomalies import Finding
 from spendbook_skills.schemas.base import parse
 from spendbook_skills.schemas.errors import Refusal, invalid
@@ -66,7 +66,7 @@ def pause_as_answered(book: Book, notice: Escalation, response: ResponseRecord) 
 
 def pause_for_loop(book: Book, finding: Finding) -> Pause | None:
     """Pause a looping agent if a policy asks for that. Whoever may change the policy may resume."""
-    agent = Attributed(org_id=finding.org_id, agent_id=finding.agent_id, at=book.now)
+    agent = Attribution(org_id=finding.org_id, agent_id=finding.agent_id, at=book.now)
     asking = {
         rule.policy.locked_by or rule.policy.org_id: rule.policy
         for rule in rules_matching(book, [agent])

@@ -1,10 +1,10 @@
 """A book may have a policy for each of its customers, so spend finds its few through an index."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Generic, NamedTuple, Self, TypeVar
 
 from spendbook_skills.accounting.policies.scopes import Lineage, Series, loose_signature, value_of
-from spendbook_skills.ledger.tables import Posting
+from spendbook_skills.ledger.tables import Attributed, Posting
 from spendbook_skills.schemas.orgs import ancestry
 from spendbook_skills.schemas.periods import MINUTE, QUARTER_HOUR
 from spendbook_skills.schemas.selectors import usual_name
@@ -29,20 +29,29 @@ class AnchorIndex(Generic[T]):
     def __init__(self, items: Iterable[tuple[Anchor, T]] = ()) -> None:
         self._items: dict[tuple[object, ...], tuple[T, ...]] = {}
         self._fields: dict[tuple[str, ...], None] = {}
+        self._names: tuple[str, ...] = ()
         for anchor, item in items:
             self.add(anchor, item)
 
     def copy(self) -> "AnchorIndex[T]":
         other = AnchorIndex[T]()
         other._items, other._fields = self._items.copy(), self._fields.copy()
+        other._names = self._names
         return other
 
     def add(self, anchor: Anchor, item: T) -> None:
         self._items[anchor] = (*self._items.get(anchor, ()), item)
-        self._fields[anchor.fields] = None
+        if anchor.fields not in self._fields:
+            self._fields[anchor.fields] = None
+            self._names = tuple({*self._names, *anchor.fields})
 
     def remove(self, anchor: Anchor, item: T) -> None:
         self._items[anchor] = tuple(one for one in self._items[anchor] if one is not item)
+
+    def place_of(self, spend: Attributed) -> Hashable:
+        """Spend in one place has the same items near it, and lies in one org and quarter hour."""
+        values = [value_of(spend, name) for name in self._names] if self._names else ()
+        return spend.org_id, spend.at // QUARTER_HOUR, *values
 
     def near(self, lineage: Lineage) -> list[T]:
         """List the items that could match some part of a lineage."""

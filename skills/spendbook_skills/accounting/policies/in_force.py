@@ -1,8 +1,10 @@
 """These are the rules in force in a book. A change to one policy reads only that policy again."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from copy import copy
 from functools import cached_property
+from operator import is_
 from typing import NamedTuple
 
 from spendbook_skills.accounting.policies.anchors import Anchor, AnchorIndex
@@ -18,7 +20,7 @@ from spendbook_skills.accounting.policies.scopes import (
     signature,
 )
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.tables import Account, Policy
+from spendbook_skills.ledger.tables import Account, Policy, Posting
 
 _MATCHES_KEPT_MAX = 1024
 _LARGE_BATCH = 16
@@ -38,6 +40,7 @@ class Rules:
         self._by_id: dict[str, Rule] = {}
         self._index = AnchorIndex[Rule]()
         self._matches: dict[object, _Match] = {}
+        self._last_match: tuple[Lineage, _Match] = (), _Match([], [], [])
         self.counting: dict[str, tuple[tuple[Rule, Limit], ...]] = {}
         """This maps the id of a series to the limits that count it."""
 
@@ -72,18 +75,15 @@ class Rules:
     def counters_of(self, lineage: Lineage) -> list[Counted]:
         return self._match(lineage).counters
 
-    def counters_of_each(self, lineages: Sequence[Lineage]) -> list[list[Counted]]:
-        """Few of a large batch's events are alike, so their matches are not worth keeping."""
-        if len(lineages) < _LARGE_BATCH:
-            return list(map(self.counters_of, lineages))
-        series_of: dict[tuple[int, ...], Collection[Series]] = {}
-        counters = []
-        for lineage in lineages:
-            rules = self._index.near(lineage)
-            if (which := tuple(map(id, rules))) not in series_of:
-                series_of[which] = _series_in(rules)
-            counters.append(counters_in(series_of[which], lineage))
-        return counters
+    def by_counter(self, postings: list[Posting]) -> Iterator[tuple[list[Counted], list[Posting]]]:
+        """Group the postings of events that lie under no reservation, once for each counter."""
+        if len(postings) < _LARGE_BATCH:
+            yield from ((self.counters_of([one]), [one]) for one in postings)
+            return
+        for neighbours in _grouped(postings, self._index.place_of):
+            for series in _series_in(self._index.near(neighbours[:1])):
+                for alike in _grouped(neighbours, series.difference):
+                    yield counters_in([series], alike[:1]), alike
 
     def limits_of(self, lineage: Lineage) -> list[tuple[Rule, Limit, CounterKey, int]]:
         """List the limits that count a lineage, each with a counter and the depth of its match."""
@@ -91,10 +91,15 @@ class Rules:
 
     def _match(self, lineage: Lineage) -> _Match:
         """A call asks this a dozen times, and the next call of its task asks the same."""
-        known_by = tuple(map(signature, lineage))
-        is_plain = None not in known_by
-        if is_plain and (match := self._matches.get(known_by)):
+        last, match = self._last_match
+        if len(lineage) == len(last) and all(map(is_, lineage, last)):
             return match
+        known_by = tuple(map(signature, lineage))
+        match = self._matches.get(known_by) or self._new_match(lineage, known_by)
+        self._last_match = tuple(lineage), match
+        return match
+
+    def _new_match(self, lineage: Lineage, known_by: tuple[object, ...]) -> _Match:
         rules = sorted(self._index.near(lineage), key=_place)
         series = _series_in(rules)
         keys = {one.id: one.keys(lineage) for one in series}
@@ -107,7 +112,7 @@ class Rules:
         ]
         counters = [(one, key, depth) for one in series for key, depth in keys[one.id]]
         match = _Match(rules, counters, limits)
-        if is_plain and not any(one.claims.nearest_first for one in series):
+        if None not in known_by and not any(one.claims.nearest_first for one in series):
             if len(self._matches) >= _MATCHES_KEPT_MAX:
                 self._matches = {}
             self._matches[known_by] = match
@@ -144,6 +149,15 @@ class Rules:
         for id in {limit.series.id for limit in rule.limits}:
             if others := tuple(pair for pair in self.counting.pop(id) if pair[0] is not rule):
                 self.counting[id] = others
+
+
+def _grouped(
+    postings: list[Posting], key_of: Callable[[Posting], Hashable]
+) -> Iterable[list[Posting]]:
+    groups: defaultdict[Hashable, list[Posting]] = defaultdict(list)
+    for key, posting in zip(map(key_of, postings), postings, strict=True):
+        groups[key].append(posting)
+    return groups.values()
 
 
 def _series_in(rules: Iterable[Rule]) -> Collection[Series]:

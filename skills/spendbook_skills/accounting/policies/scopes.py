@@ -1,6 +1,6 @@
 """Decide which counters a piece of spend belongs to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from math import inf
@@ -29,8 +29,7 @@ _selected = attrgetter("org_id", "billing_account", *SELECTING_FIELDS)
 
 
 def task_of(spend: Attributed) -> str | None:
-    alone = spend.id if isinstance(spend, Reservation) else None
-    return spend.task_id or spend.trace_id or alone
+    return spend.task_id or spend.trace_id or (spend.id if type(spend) is Reservation else None)
 
 
 def value_of(spend: Attributed, field: str) -> str | None:
@@ -50,8 +49,9 @@ class CounterKey(NamedTuple):
     scope: tuple[tuple[str, str | None], ...] = ()
 
     @property
+    @lru_cache(maxsize=8192)  # noqa: B019
     def id(self) -> str:
-        return _id_of(self)
+        return derived_id(*self) if self.scope else derived_id(*self[:-1])
 
     @classmethod
     def of(cls, counter: Counter) -> "CounterKey":
@@ -60,12 +60,16 @@ class CounterKey(NamedTuple):
         return cls(counter.series, counter.window_start, *owner, scope)
 
     def empty_counter(self, book: str) -> Counter:
-        return Counter(id=self.id, book=book, **self._asdict()).but(scope=dict(self.scope) or None)
-
-
-@lru_cache(maxsize=8192)
-def _id_of(key: CounterKey) -> str:
-    return derived_id(*key) if key.scope else derived_id(*key[:-1])
+        return Counter(
+            id=self.id,
+            book=book,
+            series=self.series,
+            window_start=self.window_start,
+            agent_id=self.agent_id,
+            task_org_id=self.task_org_id,
+            task_id=self.task_id,
+            scope=dict(self.scope) or None,
+        )
 
 
 @dataclass(frozen=True)
@@ -128,6 +132,21 @@ class Series:
         """A rate counts each reservation when it is granted, even beneath an earlier hold."""
         return self.per == "minute" or self.counts_reservations
 
+    @cached_property
+    def difference(self) -> Callable[[Posting], Hashable]:
+        """This reads all that can give two events of one org and quarter hour other counters.
+
+        It holds only for events that lie under no reservation.
+        """
+        names = ["org_id", *(name for name, _ in self.selectors)]
+        names += ("task_id", "trace_id") if self.per == "task" else ()
+        names += ("at",) if self.per == "minute" else ()
+        names += ("billing_account", "provider", "at") if self.billing_account else ()
+        fields = attrgetter(*(name for name in names if not name.startswith(TAG_PREFIX)))
+        if tags := [name for name in names if name.startswith(TAG_PREFIX)]:
+            return lambda spend: (fields(spend), *[value_of(spend, tag) for tag in tags])
+        return fields
+
     def kept_since(self, now: int) -> float:
         """No request is judged by a minute that is over, so its counter is dropped."""
         return now - now % MINUTE - MINUTE if self.per == "minute" else -inf
@@ -146,7 +165,7 @@ class Series:
 
     def key(self, spend: Attributed) -> CounterKey:
         agent_id = unpadded(spend.agent_id) if self.is_by_agent else self._peer_of(spend)
-        scope = tuple([(field, usual_name(field, value_of(spend, field))) for field in self.each])
+        scope = self._scope_of(spend) if self.each else ()
         if self.per == "task":
             return CounterKey(self.id, 0, agent_id, spend.org_id, task_of(spend), scope)
         return CounterKey(self.id, self.window_at(spend.at).start, agent_id, None, None, scope)
@@ -204,6 +223,9 @@ class Series:
     def resets_at(self, key: CounterKey) -> int | None:
         return self.window_at(key.window_start).end
 
+    def _scope_of(self, spend: Attributed) -> tuple[tuple[str, str | None], ...]:
+        return tuple([(field, usual_name(field, value_of(spend, field))) for field in self.each])
+
     def _takes(self, adjustment: Attributed) -> bool:
         """A bill's adjustment belongs to no agent, task or minute, and may name no model."""
         is_too_narrow = self.agent_id or self.per in ("task", "minute")
@@ -232,11 +254,10 @@ def signature(spend: Attributed) -> tuple[object, ...] | None:
 
     Lineages with the same signatures have the same counters.
     """
-    values = vars(spend)
-    if values.get("loan_id"):
+    if isinstance(spend, LoanAttributed) and spend.loan_id:
         return None
     tags = tuple(spend.tags.items()) if spend.tags else None
-    kind = isinstance(spend, Reservation), not values.get("run"), _is_adjustment(spend)
+    kind = (True, not spend.run) if type(spend) is Reservation else _is_adjustment(spend)
     return _selected(spend), task_of(spend), spend.at // MINUTE, tags, kind
 
 
@@ -259,4 +280,4 @@ def redated(lineage: Lineage, *, is_rate: bool) -> Lineage:
 
 
 def _is_adjustment(spend: Attributed) -> bool:
-    return isinstance(spend, Posting) and spend.is_adjustment
+    return type(spend) is Posting and spend.is_adjustment

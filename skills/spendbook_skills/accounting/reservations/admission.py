@@ -1,10 +1,11 @@
 """Decide whether a request fits, from the status of each limit that applies to it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from spendbook_skills.accounting.balances.counters import counter_at, is_counted, used_of
 from spendbook_skills.accounting.balances.postings import lineage_of
@@ -29,8 +30,7 @@ LimitFigures = dict[str, Any]
 _AMOUNTS = ("max", "spent", "held", "requested", "remaining", "top_up")
 
 
-@dataclass(slots=True)
-class LimitStatus:
+class LimitStatus(Struct):
     """This is how much of one limit is used, and how much one request asks of it."""
 
     org_id: str

@@ -6,7 +6,7 @@ Its parts are its events and its child reservations.
 from collections.abc import Mapping
 from typing import Any
 
-from spendbook_skills.ledger.amounts import NOTHING, Amounts, Stated
+from spendbook_skills.ledger.amounts import NOTHING, Amounts, Stated, columns
 from spendbook_skills.ledger.tables import Reservation
 from spendbook_skills.schemas.states import State
 
@@ -17,6 +17,7 @@ NOT_SETTLED = "not_settled"
 UNREPORTED = (COMMIT_REFUSED, NOT_SETTLED)
 """With these reasons, nobody has said that the reservation's parts are all of its spend."""
 
+_HOLDING = (State.HELD, State.OFFERED)
 _UNSTATED = Stated()
 _ALL_DESCRIBED = NOTHING._asdict() | {"estimated_cost": 0, "unpriced_commits": 0}
 
@@ -72,23 +73,26 @@ def spent(reservation: Reservation) -> Amounts:
 
     Over $3 of events, a commit of $5 spends $5 and a commit of $1 spends $3.
     """
-    commit = reservation.commit
-    if commit == _UNSTATED and reservation.committed_at is None:
-        return reservation.beneath
-    if is_estimated(reservation):
-        commit = commit._replace(cost=reservation.reserved_cost)
-    return commit.or_zero().at_least(reservation.beneath)
+    cost = reservation.reserved_cost if is_estimated(reservation) else reservation.commit_cost
+    return Amounts(
+        max(cost or 0, reservation.beneath_cost),
+        max(reservation.commit_tokens or 0, reservation.beneath_tokens),
+        max(reservation.commit_compute_ms or 0, reservation.beneath_compute_ms),
+    )
 
 
-def left(reservation: Reservation) -> Amounts:
+def left(hold: Reservation) -> Amounts:
     """Work out how much of a hold neither spend nor a child has taken.
 
     A $10 hold with $2 spent and a child that holds $3 has $5 left.
     """
-    if reservation.state not in (State.HELD, State.OFFERED):
+    if hold.state not in _HOLDING:
         return NOTHING
-    taken = reservation.beneath.plus(reservation.nested)
-    return reservation.reserved.or_zero().minus(taken).at_least(NOTHING)
+    return Amounts(
+        max(0, (hold.reserved_cost or 0) - hold.beneath_cost - hold.nested_cost),
+        max(0, (hold.reserved_tokens or 0) - hold.beneath_tokens - hold.nested_tokens),
+        max(0, (hold.reserved_compute_ms or 0) - hold.beneath_compute_ms - hold.nested_compute_ms),
+    )
 
 
 def held(reservation: Reservation) -> Amounts:
@@ -124,7 +128,8 @@ def undescribed(reservation: Reservation) -> Mapping[str, Any]:
         return _ALL_DESCRIBED
     amounts = spent(reservation).minus(reservation.beneath)
     silent = cost_is_unknown(reservation) and not reservation.unpriced_parts
-    return amounts._asdict() | {
+    return {
+        **columns("", amounts),
         "estimated_cost": amounts.cost if is_estimated(reservation) else 0,
         "unpriced_commits": int(silent or bool(reservation.commit_lacks)),
     }

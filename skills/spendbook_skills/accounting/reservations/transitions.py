@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, case
 from spendbook_skills.accounting.balances.counters import require_storable
 from spendbook_skills.accounting.balances.postings import attribution, loan_around, move_hold, post
 from spendbook_skills.accounting.reservations import spending, states
-from spendbook_skills.ledger.amounts import NOTHING, columns
+from spendbook_skills.ledger.amounts import columns
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.tables import Posting, Reservation
 from spendbook_skills.schemas.states import LoanStatus, State
@@ -17,19 +17,17 @@ def revise(book: Book, after: Reservation) -> Reservation:
     """Store a reservation's new version, post the difference, and carry it up to its ancestors."""
     before = book.require(Reservation, after.id)
     states.require_allowed(before, after)
-    require_storable(after.nested)
+    if after.nested_cost or after.nested_tokens or after.nested_compute_ms:
+        require_storable(after.nested)
     book.put(after)
     if after.ended_at is None:
         wake_at(book, after.expires_at)
 
     if postings := _undescribed_change(before, after):
         post(book, postings)
-    change, is_new = (
-        spending.left(after).minus(spending.left(before)),
-        after.granted > before.granted,
-    )
-    if change != NOTHING or is_new:
-        move_hold(book, after, change, is_new=is_new)
+    was, now, is_new = spending.left(before), spending.left(after), after.granted > before.granted
+    if was != now or is_new:
+        move_hold(book, after, now.minus(was), is_new=is_new)
 
     if after.parent_id:
         parent = book.require(Reservation, after.parent_id)

@@ -19,7 +19,13 @@ from spendbook_skills.accounting.reservations.admission import LimitStatus, stat
 from spendbook_skills.dispatch.calls import Answer, Call, Outcome
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
-from spendbook_skills.ledger.tables import Attributed, Counter, Policy, Posting, Reservation
+from spendbook_skills.ledger.tables import (
+    Attribution,
+    Counter,
+    Policy,
+    Posting,
+    Reservation,
+)
 from spendbook_skills.ledger.writer import ALONE
 from spendbook_skills.schemas.envelopes import (
     EnvelopeName,
@@ -100,7 +106,7 @@ def envelope_fields(book: Book, envelope: Policy, *, with_share: bool = False) -
     """
     rule = Rule.of(envelope, claims_of(book))
     cap, *per_peer = rule.limits
-    key = cap.series.key(Attributed(org_id=envelope.org_id, at=cap.series.only_window or book.now))
+    key = cap.series.key(Attribution(org_id=envelope.org_id, at=cap.series.only_window or book.now))
     limits = [status_of(book, rule, cap, key)]
     for limit in per_peer:
         counters = book.where(Counter, series=limit.series.id, window_start=key.window_start)

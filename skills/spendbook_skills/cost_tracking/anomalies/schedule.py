@@ -23,7 +23,7 @@ from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.digests import derived_id
 from spendbook_skills.ledger.journal import SYSTEM, EntryDraft
 from spendbook_skills.ledger.ledger import Ledger, Snapshot
-from spendbook_skills.ledger.tables import Attributed, Escalation
+from spendbook_skills.ledger.tables import Attribution, Escalation
 from spendbook_skills.ledger.writer import Job
 from spendbook_skills.schemas.anomalies import Finding
 from spendbook_skills.schemas.orgs import EVERY
@@ -97,7 +97,7 @@ def _escalate(alarm: Alarm, book: Book) -> None:
     if _is_escalated(book, alarm.ids):  # Another replica may have escalated it since the scan.
         return
     finding = alarm.finding
-    about = Attributed(
+    about = Attribution(
         org_id=finding.org_id,
         agent_id=finding.agent_id,
         trace_id=next(iter(finding.example_trace_ids), None),

@@ -17,7 +17,7 @@ from spendbook_skills.cost_tracking.anomalies.loops import REPEATS_NOTED_MIN, Re
 from spendbook_skills.cost_tracking.anomalies.sequences import FirstSequence
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.queries import Condition, equal_to, in_org
-from spendbook_skills.ledger.tables import Attributed, Posting, Rollup
+from spendbook_skills.ledger.tables import Attribution, Posting, Rollup
 from spendbook_skills.schemas.periods import HOUR
 
 Query = Select[*tuple[Any, ...]]
@@ -161,5 +161,5 @@ def _uses(scope: Scope) -> Query:
 
 
 def _use(book: Book, row: AnyRow) -> Use:
-    rules = rules_matching(book, [Attributed.picked_from(row._mapping)])
+    rules = rules_matching(book, [Attribution.picked_from(row._mapping)])
     return Use(row.capability, rules, row.at, row.last, int(row.events), int(row.cost))

@@ -25,6 +25,7 @@ from spendbook_skills.ledger.tables.balances import (
     Posting,
     Rollup,
     Tallied,
+    Tallies,
 )
 from spendbook_skills.ledger.tables.base import AppendOnly, Journaled, Keyed, Record
 from spendbook_skills.ledger.tables.bills import (
@@ -50,6 +51,7 @@ from spendbook_skills.ledger.tables.reports import Breakdown, BreakdownRollup, R
 from spendbook_skills.ledger.tables.spend import (
     Amendment,
     Attributed,
+    Attribution,
     Check,
     LoanAttributed,
     Measured,
@@ -73,6 +75,7 @@ __all__ = [
     "ArchiveFile",
     "ArchivedId",
     "Attributed",
+    "Attribution",
     "BilledDay",
     "BookHead",
     "Breakdown",
@@ -117,6 +120,7 @@ __all__ = [
     "StoredEvent",
     "StoredRun",
     "Tallied",
+    "Tallies",
     "Task",
     "TaskBalance",
     "Webhook",

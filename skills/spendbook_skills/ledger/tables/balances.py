@@ -37,6 +37,10 @@ class Tallied(Record):
         return Amounts(self.cost, self.tokens, self.compute_ms)
 
 
+class Tallies(Tallied):
+    """These are the tallies alone, where no row has them."""
+
+
 ALL_TIME = -(2**62)
 """This lies before every date, so no range of time includes it."""
 

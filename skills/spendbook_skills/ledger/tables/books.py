@@ -1,12 +1,14 @@
 """These tables hold each book's head and journal, and say who may use it."""
 
+from operator import attrgetter
 from typing import Self
 
+from msgspec.structs import replace
 from sqlalchemy import Index
 
 from spendbook_skills.ledger.amounts import Amounts
 from spendbook_skills.ledger.packing import pack, unpack
-from spendbook_skills.ledger.records import Row
+from spendbook_skills.ledger.records import StoredRow
 from spendbook_skills.ledger.revisions import REVISION
 from spendbook_skills.ledger.tables.base import (
     Int,
@@ -66,6 +68,8 @@ class BookHead(Record, table=True):
 POLICY_OPERATIONS = ("set_policy", "delete_policy")
 """These entries are never packed, as a policy's history searches what they cover."""
 _PACKED = ("details", "covers", "input_hash", "parent_hash")
+_packed_in = attrgetter(*_PACKED)
+_EMPTIED = dict.fromkeys(_PACKED) | {"input_hash": ""}
 
 
 class Entry(Record, table=True):
@@ -101,12 +105,12 @@ class Entry(Record, table=True):
     """This says how the entry is hashed and stored. The first release's format 1 is null."""
     packed: OptionalBytes = None
 
-    def packed_row(self) -> Row:
-        row = dict(self.row())
-        if self.format and self.operation not in POLICY_OPERATIONS:
-            text = "\n".join([row.pop(name, "") for name in _PACKED])
-            row |= {"packed": pack(text, self.record_id), "input_hash": ""}
-        return row
+    def packed_row(self) -> StoredRow:
+        stored = self.stored()
+        if not self.format or self.operation in POLICY_OPERATIONS:
+            return stored
+        packed = pack("\n".join([text or "" for text in _packed_in(stored)]), self.record_id)
+        return replace(stored, **_EMPTIED, packed=packed)
 
     def unpacked(self) -> Self:
         if self.packed is None:

@@ -82,6 +82,10 @@ class LoanAttributed(Attributed):
     envelope: OptionalStr = None
 
 
+class Attribution(LoanAttributed):
+    """This says whose spend something is, where no row does."""
+
+
 class Measured(Record):
     cost: OptionalInt = None
     tokens: OptionalInt = None

@@ -19,7 +19,7 @@ from spendbook_skills.ledger.tables import (
     Escalation,
     Reservation,
     StoredEvent,
-    Tallied,
+    Tallies,
 )
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.audit import RECORDS_MAX, AuditRequest
@@ -73,7 +73,7 @@ class Trace:
         for row in rows:
             event, book = StoredEvent.picked_from(row._mapping), self._snapshot.book(row.book)
             now = as_counted(book, event)
-            tallies = Tallied(
+            tallies = Tallies(
                 **columns("", now.amounts.or_zero()),
                 events=1,
                 errors=int(event.status == "error"),
@@ -100,7 +100,7 @@ class Trace:
             own = found[id] = book.require(Reservation, id)
             if any((undescribed := spending.undescribed(own)).values()):
                 at = own.committed_at or own.at
-                self.pieces.append(Piece(book, own, id, at, Tallied(**undescribed), preceded_by))
+                self.pieces.append(Piece(book, own, id, at, Tallies(**undescribed), preceded_by))
 
         drawn_on = {one.reservation_id: one.book for one in self.pieces if one.reservation_id}
         for id, book in drawn_on.items():

@@ -7,7 +7,7 @@ loads the spans that it could affect (`loading`), and the differences are posted
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from spendbook_skills.accounting.events.posting import AMENDABLE, Move, amended, as_reported
+from spendbook_skills.accounting.events.posting import Move, amendable_in, amended, as_reported
 from spendbook_skills.accounting.events.spans.loading import family_of
 from spendbook_skills.accounting.events.spans.searching import has_relatives
 from spendbook_skills.accounting.events.spans.shares import Shares
@@ -52,10 +52,12 @@ def recount(
 
 
 def _changes(span: StoredEvent, before: Amendment | None, shares: Shares) -> dict[str, Any]:
-    present = vars(before) if before else vars(span) | {"tags": None}
-    counted = vars(shares.spans[span.id])
-    share = {name: counted[name] for name in AMENDABLE}
-    share["tags"] = None if (counted["tags"] or None) == (span.tags or None) else counted["tags"]
-    share["same_call_as"] = shares.same_call_as.get(span.id)
+    counted, same_call_as = shares.spans[span.id], shares.same_call_as.get(span.id)
+    if counted is span and not (before or same_call_as):
+        return {}
+    share = amendable_in(counted)
+    share["tags"] = None if (counted.tags or None) == (span.tags or None) else counted.tags
+    share["same_call_as"] = same_call_as
+    present = vars(before) if before else amendable_in(span)
     kept = _KEPT_BY_A_CORRECTION if before and before.corrected else ()
     return {k: value for k, value in share.items() if present.get(k) != value and k not in kept}
