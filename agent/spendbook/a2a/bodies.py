@@ -9,6 +9,7 @@ from a2a.server.request_handlers.response_helpers import build_error_response
 from a2a.utils.error_handlers import build_rest_error_payload
 from a2a.utils.errors import ContentTypeNotSupportedError, InvalidParamsError
 from pydantic_core import from_json
+from starlette.datastructures import Headers, QueryParams
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -48,24 +49,33 @@ class ReadRequest(Request):
         return self.scope["document"] or await super().json()
 
 
+async def _whole_body(receive: Receive) -> bytes:
+    pieces = []
+    while (message := await receive())["type"] == "http.request":
+        pieces.append(message.get("body", b""))
+        if not message.get("more_body"):
+            return b"".join(pieces)
+    raise ClientDisconnect
+
+
 class RequireReadableBody:
     def __init__(self, app: ASGIApp, refuse: Refuse) -> None:
         self._app = app
         self._refuse = refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, document = Request(scope, receive), None
+        headers, document = Headers(scope=scope), None
         try:
             # Read here, a body past the size limit gets 413; the SDK would hide that error.
-            body = (await request.body()).removeprefix(codecs.BOM_UTF8)
+            body = (await _whole_body(receive)).removeprefix(codecs.BOM_UTF8)
             document = scope["document"] = from_json(body) if body else None
             # A 1.0 request reaches our own validation intact; 0.3 has to be converted first.
-            if not request.headers.get("a2a-version", "").startswith("1"):
-                check_old_request(document, request.query_params)
+            if not headers.get("a2a-version", "").startswith("1"):
+                check_old_request(document, QueryParams(scope["query_string"]))
         except ClientDisconnect:
             return None
         except ValueError as cause:
-            error = _unreadable(request.headers.get("content-type", ""), cause)
+            error = _unreadable(headers.get("content-type", ""), cause)
             return await self._refuse(None, error)(scope, receive, send)
         except InvalidParamsError as error:
             return await self._refuse(document, error)(scope, receive, send)

@@ -13,7 +13,8 @@ from a2a.server.request_handlers.response_helpers import build_error_response
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.types import SendMessageRequest
 from a2a.utils.errors import A2AError
-from pydantic_core import from_json, to_json
+from msgspec.json import Encoder
+from pydantic_core import from_json
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
@@ -26,6 +27,7 @@ from spendbook_skills.schemas.access import Caller
 TESTED_SDK_VERSION = "1.4.1"
 
 _VERSION_1 = b"a2a-version", b"1.0"
+_encode = Encoder().encode
 
 
 class UnsupportedSdk(Exception):
@@ -49,7 +51,7 @@ class Dispatcher(JsonRpcDispatcher):
     def _create_response(self, context: ServerCallContext, handler_result: Any) -> Response:
         if isinstance(handler_result, dict):
             # This encoder is several times as fast as the standard one.
-            return Response(to_json(handler_result), media_type="application/json")
+            return Response(_encode(handler_result), media_type="application/json")
         return super()._create_response(context, handler_result)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,7 +67,7 @@ class Dispatcher(JsonRpcDispatcher):
         except A2AError as error:
             return JSONResponse(build_error_response(message.call_id, error))
         answer = {"result": result, "id": message.call_id, "jsonrpc": "2.0"}
-        return Response(to_json(answer), media_type="application/json")
+        return Response(_encode(answer), media_type="application/json")
 
 
 def check_sdk() -> None:

@@ -3,18 +3,46 @@
 Anything else, and anything that the SDK might refuse, is left to the SDK.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert
 
 from spendbook.a2a.checks import ID_CHARACTERS_MAX
 from spendbook.a2a.messages import request_among
 from spendbook_skills.schemas.errors import Refusal
 
 _DEPTH_MAX = 16
-_USUAL_PARAMS: tuple[dict[str, Any], ...] = (
-    {},
-    {"configuration": {}},
-    {"configuration": {"historyLength": 0}},
-)
+
+
+class _Exact(Struct, forbid_unknown_fields=True, rename="camel"):
+    pass
+
+
+class _Part(_Exact):
+    text: str | UnsetType = UNSET
+    data: dict[str, Any] | UnsetType = UNSET
+
+
+class _Message(_Exact):
+    message_id: Annotated[str, Meta(min_length=1, max_length=ID_CHARACTERS_MAX)]
+    role: Literal["ROLE_USER"]
+    parts: tuple[_Part]
+
+
+class _Configuration(_Exact):
+    history_length: Literal[0] = 0
+
+
+class _Params(_Exact):
+    message: _Message
+    configuration: _Configuration | UnsetType = UNSET
+
+
+class _Call(_Exact):
+    jsonrpc: Literal["2.0"]
+    method: Literal["SendMessage"]
+    id: str | int
+    params: _Params
 
 
 class PlainMessage(NamedTuple):
@@ -28,37 +56,19 @@ class _Unusual(Exception):
 
 
 def plain_message_in(document: Any) -> PlainMessage | None:
-    match document:
-        case {
-            "jsonrpc": "2.0",
-            "method": "SendMessage",
-            "id": str() | int() as call_id,
-            "params": {
-                "message": {"messageId": str(id), "role": "ROLE_USER", "parts": [part]} as message,
-                **params,
-            },
-        } if len(document) == 4 and len(message) == 3 and not isinstance(call_id, bool):
-            is_usual = params in _USUAL_PARAMS and not _has_boolean_length(params)
-            if is_usual and 0 < len(id) <= ID_CHARACTERS_MAX and id.isprintable():
-                request = _request_in(part)
-                return None if request is None else PlainMessage(call_id, id, request)
-    return None
+    try:
+        call = convert(document, _Call)
+        message = call.params.message
+        request = _request_in(*message.parts) if message.message_id.isprintable() else None
+    except (ValidationError, _Unusual):
+        return None
+    return None if request is None else PlainMessage(call.id, message.message_id, request)
 
 
-def _has_boolean_length(params: dict[Any, Any]) -> bool:
-    return params.get("configuration", {}).get("historyLength") is False  # Python takes it for 0.
-
-
-def _request_in(part: Any) -> dict[str, Any] | Refusal | None:
-    match part:
-        case {"text": str(text)} if len(part) == 1:
-            return request_among([], [text])
-        case {"data": dict(data)} if len(part) == 1:
-            try:
-                return request_among([_as_in_a_data_part(data, 0)], [])
-            except _Unusual:
-                return None
-    return None
+def _request_in(part: _Part) -> dict[str, Any] | Refusal | None:
+    if part.data is UNSET:
+        return None if part.text is UNSET else request_among([], [part.text])
+    return request_among([_as_in_a_data_part(part.data, 0)], []) if part.text is UNSET else None
 
 
 def _as_in_a_data_part(value: Any, depth: int) -> Any:

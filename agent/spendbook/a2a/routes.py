@@ -33,6 +33,9 @@ from spendbook_skills.dispatch.service import Service
 
 SignCard = Callable[[AgentCard], Awaitable[AgentCard]]
 
+_ENDPOINTS = ("/a2a", "/a2a/")
+"""Clients that treat the card's URL as a base add a slash to it."""
+
 
 class _CallerContext(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
@@ -49,13 +52,11 @@ def agent_component(
     sign: SignCard | None = None,
 ) -> Component:
     """Serve the agent under each of the paths, or at the root if none is given."""
-    return Component(
-        [
-            one
-            for path in paths or [""]
-            for one in _routes(app_context, profile, service, path, sign)
-        ]
-    )
+    routes = [
+        one for path in paths or [""] for one in _routes(app_context, profile, service, path, sign)
+    ]
+    at_the_root = (one for one in routes if isinstance(one, Route) and one.path in _ENDPOINTS)
+    return Component(routes, shortcuts={one.path: one.app for one in at_the_root})
 
 
 def _routes(
@@ -77,10 +78,9 @@ def _routes(
         return Rejection(404, "not_found", "the agent card links every contract").as_json()
 
     routes: list[BaseRoute] = [
-        # Clients that treat the card's URL as a base add a slash to it.
         *(
             Route(endpoint, jsonrpc, methods=["POST"], middleware=guards(jsonrpc_refusal))
-            for endpoint in ("/a2a", "/a2a/")
+            for endpoint in _ENDPOINTS
         ),
         Mount("/a2a", routes=rest, middleware=guards(rest_refusal)),
         *create_agent_card_routes(card, sign, cache_control="public, max-age=300"),

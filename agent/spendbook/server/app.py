@@ -18,6 +18,7 @@ from spendbook.web.body_timeout import LimitUploadTime
 from spendbook.web.component import AppContext, Component
 from spendbook.web.data_folder import check_secret_key, ensure_admin_key
 from spendbook.web.periodic_tasks import running
+from spendbook.web.shortcuts import Shortcuts
 from spendbook_skills.ledger.ledger import Ledger
 from spendbook_skills.ledger.messaging.tasks import retire_tasks
 from spendbook_skills.schemas.periods import DAY
@@ -52,16 +53,15 @@ def create_app(settings: Settings, ledger: Ledger, make_components: ComponentFac
                 yield
 
     routes = [route for component in components for route in component.routes]
-    # Traffic is outermost, so that it also sees Starlette's own answers, such as a 413 or a 500.
-    return Traffic(
-        Starlette(
-            routes=routes,
-            middleware=[Middleware(LimitUploadTime)],
-            lifespan=lifespan,
-            max_body_size=BODY_BYTES_MAX,
-        ),
-        counts,
+    app = Starlette(
+        routes=routes,
+        middleware=[Middleware(LimitUploadTime)],
+        lifespan=lifespan,
+        max_body_size=BODY_BYTES_MAX,
     )
+    shortcuts = {path: one for component in components for path, one in component.shortcuts.items()}
+    # Traffic is outermost, so that it also sees Starlette's own answers, such as a 413 or a 500.
+    return Traffic(Shortcuts(app, shortcuts), counts)
 
 
 def _retention(app_context: AppContext) -> Component:

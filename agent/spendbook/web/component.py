@@ -1,10 +1,11 @@
 """An application is put together from components, which share one context."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.routing import BaseRoute
+from starlette.types import ASGIApp
 
 from spendbook.settings import Settings
 from spendbook.web.auth import Gate
@@ -27,3 +28,5 @@ class Component:
     periodic_tasks: Sequence[PeriodicTask] = ()
     resources: Sequence[Callable[[], AbstractAsyncContextManager[object]]] = ()
     """These are entered before the periodic tasks start, and left after they stop."""
+    shortcuts: Mapping[str, ASGIApp] = field(default_factory=dict)
+    """A small POST to one of these paths goes straight to its route's application."""
