@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -57,6 +58,9 @@ def load(
 def load_as_stored(connection: Connection, kind: type[RecordT], query: Executable) -> list[RecordT]:
     """Run a query of `as_stored` columns, and keep each row's stored form for hashing."""
     rows = connection.execute(query).all()
+    # SQLite lets any column hold bytes, and those would hash like the text that spells them.
+    if kind is not Entry and bytes in map(type, chain.from_iterable(rows)):
+        raise TypeError(f"a row of {kind.table_name} holds bytes")
     return [kind.from_row(dict(zip(kind.fields, row, strict=True))).unpacked() for row in rows]
 
 

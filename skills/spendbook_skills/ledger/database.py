@@ -158,7 +158,9 @@ def _engine(
 ) -> Engine:
     pool = {"pool_size": connections, "pool_use_lifo": True, "hide_parameters": True}
     if address.drivername == "sqlite":
-        engine = create_engine(address, connect_args={"timeout": 15}, **pool)
+        engine = create_engine(
+            address, connect_args={"timeout": 15, "cached_statements": 512}, **pool
+        )
         event.listen(engine, "connect", partial(_configure_sqlite, cache_kib, query_only))
         return engine
     timeouts = {k: v for k, v in _POSTGRESQL_TIMEOUTS.items() if k not in address.query}

@@ -1,13 +1,15 @@
 """Each entry of the journal hashes its parent and the rows that its write produced."""
 
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.json import Encoder
 from sqlalchemy import Connection, select
 
 from spendbook_skills.ledger.digests import digest
-from spendbook_skills.ledger.records import Row, as_rows
+from spendbook_skills.ledger.records import Row, StoredRow
 from spendbook_skills.ledger.tables import AppendOnly, BookHead, Entry, Journaled, Record, Remainder
 from spendbook_skills.schemas.orgs import DEFAULT_ORG
 
@@ -17,6 +19,8 @@ OPERATOR = "operator"
 """This actor is named for commands that work on the database directly."""
 FORMAT = 2
 """New entries have this format. Each format's entries must hash as they did when written."""
+
+_encode = Encoder().encode
 
 
 class EntryDraft(Struct, frozen=True):
@@ -56,16 +60,21 @@ def entry_for(head: BookHead, now: int, draft: EntryDraft, written: Iterable[Rec
         format=FORMAT,
     )
     stored: Any = entry.stored()
-    entry.hash = stored.hash = digest(entry.row())  # Nobody else has the entry yet.
+    entry.hash = stored.hash = _hash_of(stored)  # Nobody else has the entry yet.
     return entry
 
 
 def batch_hash(batch: Iterable[AppendOnly]) -> str:
-    return digest(as_rows([record.stored() for record in batch]))
+    return _hash_of([record.stored() for record in batch])
 
 
 def row_hash(record: Journaled) -> str:
-    return digest(record.row())
+    return _hash_of(record.stored())
+
+
+def _hash_of(stored: StoredRow | list[StoredRow]) -> str:
+    """Give the `digest` of rows, without first making a `Row` of each."""
+    return sha256(_encode(stored)).hexdigest()
 
 
 def entry_hash(entry: Row) -> str:

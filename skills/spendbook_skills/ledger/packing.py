@@ -8,7 +8,7 @@ import re
 import zlib
 from itertools import chain
 
-_HEX_RUN = re.compile("([0-9a-f]{32})")
+_HEX_RUN = re.compile("([0-9a-f][0-9a-f]{31})")  # A pattern is found sooner by a plain first digit.
 _RUN_BYTES = 16
 
 # JSON text has no control characters, so these two stand for what was taken out of it.
@@ -27,12 +27,13 @@ _COMMON_TEXT = (
 )
 _WINDOW_BITS = -10  # A negative number leaves out zlib's header and checksum.
 _MEMORY_LEVEL = 1  # Setting up a larger table would take longer than compressing does.
+_DEFLATER = zlib.compressobj(6, zlib.DEFLATED, _WINDOW_BITS, _MEMORY_LEVEL, zdict=_COMMON_TEXT)
 
 
 def pack(text: str, known: str | None) -> bytes:
     """Give the deflated text, then its hexadecimal runs as bytes. `known` is stored elsewhere."""
     pieces = _HEX_RUN.split(text.replace(known, _KNOWN) if known else text)
-    deflater = zlib.compressobj(6, zlib.DEFLATED, _WINDOW_BITS, _MEMORY_LEVEL, zdict=_COMMON_TEXT)
+    deflater = _DEFLATER.copy()
     rest = deflater.compress(_RUN.join(pieces[::2]).encode()) + deflater.flush()
     return rest + bytes.fromhex("".join(pieces[1::2]))
 

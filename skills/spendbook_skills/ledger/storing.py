@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import chain
 from typing import NamedTuple
 
 import orjson
@@ -10,6 +10,8 @@ from msgspec.structs import astuple
 from sqlalchemy import Connection, Table
 
 from spendbook_skills.ledger.records import StoredRow, as_rows
+
+_ROWS_PER_STEP = 8
 
 
 class Batch(NamedTuple):
@@ -34,12 +36,30 @@ def store(connection: Connection, batches: Sequence[Batch]) -> None:
 def _store_in_sqlite(
     connection: Connection, table: Table, rows: Sequence[StoredRow], replaces: bool
 ) -> None:
-    # Most columns of most rows are null, and the driver is slow to bind a null.
-    columns = list(zip(*map(astuple, rows), strict=True))
-    used = [one[0] is not None or one.count(None) < len(rows) for one in columns]
-    names = tuple(compress(rows[0].__struct_fields__, used))
-    values = list(zip(*compress(columns, used), strict=True))
-    connection.exec_driver_sql(_for_sqlite(table, names, replaces), values)
+    # Binding takes half of the time, and most columns of most rows are null.
+    names, count = rows[0].__struct_fields__, len(rows)
+    columns = dict(zip(names, zip(*map(astuple, rows), strict=True), strict=True))
+    used = {name: one for name, one in columns.items() if one[0] or one.count(None) < count}
+    if replaces or count < 2 * _ROWS_PER_STEP:
+        values = list(zip(*used.values(), strict=True))
+        connection.exec_driver_sql(_for_sqlite(table, tuple(used), replaces), values)
+    else:
+        _insert_in_steps(connection, table, used, count)
+
+
+def _insert_in_steps(
+    connection: Connection, table: Table, columns: dict[str, tuple[object, ...]], count: int
+) -> None:
+    """Each step inserts several rows, and binds only once what all of the rows share."""
+    shared = {name: one[0] for name, one in columns.items() if one.count(one[0]) == count}
+    own = {name: one for name, one in columns.items() if name not in shared}
+    width = len(own) * _ROWS_PER_STEP
+    values = [*chain.from_iterable(zip(*own.values(), strict=True)), *[0] * width]
+    steps = [
+        (*shared.values(), *values[step * width : (step + 1) * width], count - first)
+        for step, first in enumerate(range(0, count, _ROWS_PER_STEP))
+    ]
+    connection.exec_driver_sql(_in_steps(table, tuple(shared), tuple(own)), steps)
 
 
 def _as_bytea(value: bytes) -> str:
@@ -50,6 +70,17 @@ def _as_bytea(value: bytes) -> str:
 def _for_sqlite(table: Table, names: tuple[str, ...], replaces: bool) -> str:
     values = f"VALUES ({', '.join('?' * len(names))})"
     return f'INSERT INTO "{table.name}" ({_listed(names)}) {values} {_on_conflict(table, replaces)}'
+
+
+@lru_cache(maxsize=1024)
+def _in_steps(table: Table, shared: tuple[str, ...], own: tuple[str, ...]) -> str:
+    """The limit cuts off the last step's padding.
+
+    A fault ends the whole transaction, so `OR FAIL` spares SQLite a journal for each step.
+    """
+    rows = ", ".join([f"({', '.join('?' * len(own))})"] * _ROWS_PER_STEP)
+    values = f"SELECT {'?, ' * len(shared)}* FROM (VALUES {rows}) LIMIT ?"
+    return f'INSERT OR FAIL INTO "{table.name}" ({_listed((*shared, *own))}) {values}'
 
 
 @lru_cache(maxsize=1024)

@@ -26,6 +26,12 @@ BATCH_WEIGHT_MAX = 1000
 ALONE = BATCH_WEIGHT_MAX
 """A job takes this weight if it queries rows that an earlier job in its batch could change."""
 
+_TURNS_TO_ANSWER = 4
+"""The event loop gets these turns to send a batch's answers and to read what has arrived since.
+
+It would take the interpreter from the next batch anyway, and this way more jobs join that batch.
+"""
+
 _BEHIND: list[Any] = []
 """A transaction returns this in place of outcomes if it only caught up with part of a backlog."""
 
@@ -107,6 +113,9 @@ class Writer:
                     answer.set_exception(outcome)
                 else:
                     answer.set_result(outcome)
+            for _ in range(_TURNS_TO_ANSWER):
+                if 0 < len(queue) < BATCH_JOBS_MAX:
+                    await asyncio.sleep(0)
         del self._queues[book]
 
     def _commit(self, book: str, jobs: list[Job[Any]], *, retry: bool = True) -> list[Any]:

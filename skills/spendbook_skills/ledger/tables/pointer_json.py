@@ -15,8 +15,8 @@ class Pointers(TypedDict, total=False):
 
 EVIDENCE_POINTERS = tuple(Pointers.__annotations__)
 
-_NAMES = set(EVIDENCE_POINTERS)
-
 
 def pointers_in(message: BaseModel) -> Pointers:
-    return cast(Pointers, message.model_dump(include=_NAMES, exclude_none=True))
+    values = vars(message)
+    given = {name: values[name] for name in EVIDENCE_POINTERS if values.get(name) is not None}
+    return cast(Pointers, given)
