@@ -17,7 +17,6 @@ from spendbook_skills.accounting.reservations import inheritance
 from spendbook_skills.ledger.book import Book
 from spendbook_skills.ledger.horizon import want_marks
 from spendbook_skills.ledger.tables import (
-    Attribution,
     Loan,
     Org,
     Reservation,
@@ -63,7 +62,7 @@ def for_spend(
         rollups.want(book, lineage[-1])
     for event, id in zip(events, named, strict=True):
         above = lineages[id]
-        spend = Attribution.picked_from(vars(event) | placed(book, caller, event, *above[-1:]))
+        spend = placed(book, caller, event, *above[-1:])
         _want_balances(book, [*above, spend])
         rollups.want(book, spend)
     yield from preload_relatives(book, keys)

@@ -36,6 +36,7 @@ from spendbook_skills.schemas.usage import Usage
 EVENTS_PER_BATCH_MAX = 5000
 
 _EARLIEST_MS = 10**12  # This is in September 2001. Any time in seconds is a far smaller number.
+_FRACTIONS = (float, Decimal)
 
 
 def _in_milliseconds(timestamp: int) -> int:
@@ -46,7 +47,7 @@ def _in_milliseconds(timestamp: int) -> int:
 
 def _whole_milliseconds(value: object) -> object:
     # Clocks give fractions, and they change no amount.
-    return int(value) if isinstance(value, float | Decimal) and 0 <= float(value) < 1e15 else value
+    return int(value) if isinstance(value, _FRACTIONS) and 0 <= float(value) < 1e15 else value
 
 
 Milliseconds = Annotated[Count, BeforeValidator(_whole_milliseconds)]

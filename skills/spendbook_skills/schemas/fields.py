@@ -24,6 +24,8 @@ def as_name(text: str) -> str:
 
 
 def _not_boolean(value: object) -> object:
+    if type(value) is int:
+        return value
     if isinstance(value, bool):
         raise ValueError("give a number, not true or false")
     # Making an int of 1e999999999 would take minutes; as a float it is refused at once.
@@ -35,12 +37,13 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if depth > NESTING_MAX:
         raise ValueError(f"nested deeper than {NESTING_MAX} levels")
     match value:
+        case str():
+            if b"\0" in value.encode():
+                raise ValueError("must not contain NUL characters")
         case dict():
             return {_plain(key): _plain(item, depth + 1) for key, item in value.items()}
         case list():
             return [_plain(item, depth + 1) for item in value]
-        case str() if b"\0" in value.encode():
-            raise ValueError("must not contain NUL characters")
         case int() if abs(value) >= 2**53:
             return str(value)  # A data part's doubles would change its digits.
         case float() | Decimal():

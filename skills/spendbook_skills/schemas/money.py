@@ -8,16 +8,17 @@ from pydantic import AfterValidator, Field, PlainSerializer, WithJsonSchema
 
 USD_MAX = 1_000_000_000
 _NANO = Decimal("1e-9")
+_NANOS_PER_DOLLAR = Decimal("1e9")
 
 
 def rounded(dollars: Decimal) -> Decimal:
     """Round to the nearest nano, but never from something to nothing."""
     nearest = dollars.quantize(_NANO, ROUND_HALF_UP)
-    return _NANO if dollars > 0 and not nearest else nearest
+    return _NANO if not nearest and dollars > 0 else nearest
 
 
 def to_nanos(dollars: Decimal) -> int:
-    return int(rounded(dollars).scaleb(9))
+    return int(rounded(dollars) * _NANOS_PER_DOLLAR)
 
 
 def nearest_nanos(dollars: Decimal | int) -> int:

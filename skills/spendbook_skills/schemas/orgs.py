@@ -24,6 +24,7 @@ def ancestry(org_id: str) -> tuple[str, ...]:
     return tuple("/".join(names[: depth + 1]) for depth in range(len(names)))
 
 
+@lru_cache(maxsize=4096)
 def _well_formed(org_id: str) -> str:
     names = org_id.split("/")
     if EVERY in org_id or not org_id.isprintable() or any(n != n.strip() or not n for n in names):

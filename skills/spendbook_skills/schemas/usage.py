@@ -40,7 +40,8 @@ class Counts(Input):
         return self
 
     def as_given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True)
+        given: dict[str, Any] = self.__pydantic_serializer__.to_python(self, exclude_unset=True)
+        return given
 
 
 class UsagePart(Counts):
@@ -63,8 +64,8 @@ class Usage(Counts):
 
 def tokens_in(usage: Mapping[str, Any]) -> int:
     """Count the tokens of a `Usage` that is given as its fields."""
-    runs = (usage, *(usage.get("parts") or ()))
-    return sum(run.get("input_tokens", 0) + run.get("output_tokens", 0) for run in runs)
+    own: int = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
+    return own + sum(map(tokens_in, usage.get("parts") or ()))
 
 
 def plain_counts(usage: Mapping[str, Any] | None) -> dict[str, int]:

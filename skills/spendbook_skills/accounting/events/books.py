@@ -22,7 +22,7 @@ def book_for(caller: Caller, event: Event, by_reservation: Mapping[str | None, s
 
 
 def require_in_book(book: Book, org_id: str) -> None:
-    if book_of(org_id) != book.name:
+    if org_id != book.name and book_of(org_id) != book.name:
         raise invalid("org_id", f"this event's reservation belongs to {book.name}")
 
 

@@ -30,6 +30,7 @@ AMENDABLE = (
     "billing_account",
 )
 
+_BLANK = Posting(book="", org_id="", at=0)
 _amendable = attrgetter(*AMENDABLE)
 
 Move = tuple[StoredEvent, int]
@@ -124,8 +125,8 @@ def _postings(book: Book, event: StoredEvent, sign: int) -> list[Posting]:
     """A part that another model served is posted under that model, for its limits and its bill."""
     above = book.require(Reservation, event.reservation_id) if event.reservation_id else None
     cost, tokens = event.cost or 0, event.tokens or 0
-    whole = Posting(
-        # `attribution` gives the same fields, but through a dictionary that is slow to build.
+    # `attribution` gives the first fields too, but through a dictionary that is slow to build.
+    whole = _BLANK.but(
         org_id=event.org_id,
         agent_id=event.agent_id,
         goal_id=event.goal_id,
@@ -138,6 +139,7 @@ def _postings(book: Book, event: StoredEvent, sign: int) -> list[Posting]:
         billing_account=event.billing_account,
         tags=event.tags,
         at=event.at,
+    ).but(
         book=book.name,
         event_id=event.id,
         reservation_id=event.reservation_id,

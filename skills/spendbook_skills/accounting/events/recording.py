@@ -5,7 +5,6 @@ from collections import Counter as Tally
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Any
 
 from spendbook_skills.accounting import approvals
@@ -29,13 +28,18 @@ from spendbook_skills.schemas.inheritance import SPAN_INHERITS
 from spendbook_skills.schemas.money import to_nanos
 from spendbook_skills.schemas.periods import DAY
 from spendbook_skills.schemas.states import State
+from spendbook_skills.schemas.usage import tokens_in
 
 _EVENT_AMOUNT_NAMES = ("cost_usd_estimated", "tokens_consumed", "compute_ms")
 # These say where an event goes, and a commit fills them in, so a repeat may differ in them.
 _NOT_CONTENT = {"org_id", "reservation_id"}
-_DEFAULTS = {name: field.default for name, field in Event.model_fields.items()}
-_AS_SENT = [name for name in Event.model_fields if name in StoredEvent.fields]
-_as_sent = attrgetter(*_AS_SENT)
+_DEFAULTS = {
+    name: field.default
+    for name, field in Event.model_fields.items()
+    if not field.is_required() and field.default is not None
+}
+"""A field that is given as null counts as left out, so only these defaults can be given."""
+_BLANK = StoredEvent(id="", book="", org_id="", at=0, content_hash="", span_id="", status="")
 _with_floats = json.JSONEncoder(sort_keys=True).encode
 
 _NO_RESERVATION = "recorded without a reservation, as this key cannot use the one named"
@@ -81,8 +85,8 @@ def record_events(
             if event.reservation_id and not drafts[index].reservation_id:
                 intake.warning_counts[_NO_RESERVATION] += 1
 
-    book.want(StoredEvent, (draft.id for draft in drafts.values()))
-    horizon.want_marks(book, (draft.id for draft in drafts.values()))
+    book.want(StoredEvent, ids := [draft.id for draft in drafts.values()])
+    horizon.want_marks(book, ids)
     fresh: dict[str, StoredEvent] = {}
     repeats: dict[int, StoredEvent] = {}
     room = Room(book)
@@ -100,7 +104,12 @@ def record_events(
         else:
             fresh[draft.id] = draft
     _store(book, list(fresh.values()), intake)
+    if repeats:
+        _repeat_all(book, repeats, intake)
+    return intake
 
+
+def _repeat_all(book: Book, repeats: dict[int, StoredEvent], intake: Intake) -> None:
     book.want(Amendment, (draft.id for draft in repeats.values()))
     for index, draft in repeats.items():
         try:
@@ -109,7 +118,6 @@ def record_events(
             intake.rejected[index] = refusal
         else:
             intake.duplicates += 1
-    return intake
 
 
 def _refuse_if_archived(book: Book, draft: StoredEvent) -> None:
@@ -142,8 +150,13 @@ def identity_of(book: Book, caller: Caller, event: Event, span_id: str) -> str:
 
 def _content_hash(event: Event, usage: dict[str, Any] | None) -> str:
     """The hash leaves out defaults, so that a later field makes no repeat look different."""
-    values, given = vars(event), event.model_fields_set - _NOT_CONTENT
-    content = {name: values[name] for name in given if values[name] != _DEFAULTS[name]}
+    values = vars(event)
+    content = {name: values[name] for name in event.__pydantic_fields_set__ - _NOT_CONTENT}
+    for name, default in _DEFAULTS.items():
+        if values[name] == default and name in content:
+            del content[name]
+    if (cost := event.cost_usd_estimated) is not None:
+        content["cost_usd_estimated"] = str(cost)
     if usage is not None:
         content["usage"] = {name: count for name, count in usage.items() if count}
     if event.metadata:  # It may hold floats, which only this encoder is sure to spell as before.
@@ -153,49 +166,67 @@ def _content_hash(event: Event, usage: dict[str, Any] | None) -> str:
 
 def placed(
     book: Book, caller: Caller, event: Event, above: Reservation | None = None
-) -> dict[str, Any]:
-    """Work out whose spend an event is, when it counts, and which reservation it draws on."""
+) -> StoredEvent:
+    """Work out whose spend an event is, when it counts, and which reservation it draws on.
+
+    The row that this gives has no id and no amounts yet.
+    """
     above = None if above and above.to_operator else above
     org_id = inheritance.org_beneath(caller, event.org_id, above)
     if above and not ownership.takes_events(caller, above):
         above = None
-    return {
-        **inheritance.for_event(book, caller, event, org_id, above),
-        "at": event.timestamp_ms or _usual_time(book, above),
-        "reservation_id": above.id if above else None,
-    }
+    alone = _BLANK.but(
+        book=book.name,
+        org_id=org_id,
+        agent_id=inheritance.agent_of(caller, event, above),
+        goal_id=event.goal_id,
+        task_id=event.task_id,
+        trace_id=event.trace_id,
+        capability=event.capability,
+        operation=event.operation,
+        provider=event.provider,
+        model=event.model,
+        billing_account=event.billing_account,
+        tags=event.tags,
+        at=event.timestamp_ms or _usual_time(book, above),
+    )
+    return alone.but(**inheritance.for_event(book, alone, above)) if above else alone
 
 
 def _draft(book: Book, caller: Caller, event: Event, span_id: str) -> StoredEvent:
-    above = ownership.usable(book, caller, event.reservation_id) if event.reservation_id else None
-    if event.reservation_id and above is None:
-        horizon.refuse_if_archived(book, caller, event.reservation_id, "reservation_id")
-    place = placed(book, caller, event, above)
-    books.require_in_book(book, place["org_id"])
-    if place["at"] > book.now + DAY:
+    above = None
+    if (named := event.reservation_id) and not (above := ownership.usable(book, caller, named)):
+        horizon.refuse_if_archived(book, caller, named, "reservation_id")
+    draft = placed(book, caller, event, above)
+    books.require_in_book(book, draft.org_id)
+    if draft.at > book.now + DAY:
         raise invalid("timestamp_ms", "more than a day in the future; is it in milliseconds?")
     cost, tokens = event.cost_usd_estimated, event.tokens_consumed
     usage = event.usage.as_given() if event.usage else None
-    draft: dict[str, Any] = {
-        "id": identity_of(book, caller, event, span_id),
-        "book": book.name,
-        "content_hash": _content_hash(event, usage),
-        "dated": event.timestamp_ms is not None or None,
-        **place,
-        "span_id": span_id,
-        "cost": None if cost is None else to_nanos(cost),
-        "tokens": event.usage.tokens if tokens is None and event.usage else tokens,
-        "usage": usage,
-        "attributes": event.metadata,
-    }
+    draft = draft.but(
+        id=identity_of(book, caller, event, span_id),
+        content_hash=_content_hash(event, usage),
+        dated=event.timestamp_ms is not None or None,
+        span_id=span_id,
+        parent_span_id=event.parent_span_id,
+        response_id=event.response_id,
+        duration_ms=event.duration_ms,
+        status=event.status,
+        error_class=event.error_class,
+        cost=None if cost is None else to_nanos(cost),
+        tokens=tokens_in(usage) if tokens is None and usage else tokens,
+        compute_ms=event.compute_ms,
+        usage=usage,
+        service_tier=event.service_tier,
+        attributes=event.metadata,
+    )
     if event.span_kind:
-        draft |= keys_for(book, event, span_id) | _as_span(caller, event, draft)
-    stored = StoredEvent(**dict(zip(_AS_SENT, _as_sent(event), strict=True)) | draft)
+        draft = draft.but(**keys_for(book, event, span_id), **_as_span(caller, event, draft))
     # A step that names a model and no usage, as an agent's span does, called none.
-    if cost is None and event.model and (event.usage or event.span_kind != "step"):
-        listed, price = quote(book, stored, usage, event.service_tier)
-        return stored.but(cost=listed, price=price)
-    return stored
+    if cost is None and draft.model and (usage or draft.span_kind != "step"):
+        listed, price = quote(book, draft, usage, draft.service_tier)
+        return draft.but(cost=listed, price=price)
+    return draft
 
 
 def _usual_time(book: Book, above: Reservation | None) -> int:
@@ -206,14 +237,16 @@ def _usual_time(book: Book, above: Reservation | None) -> int:
     return at if at < (book.head.billed_until or 0) else book.now
 
 
-def _as_span(caller: Caller, event: Event, draft: dict[str, Any]) -> dict[str, Any]:
+def _as_span(caller: Caller, event: Event, draft: StoredEvent) -> dict[str, Any]:
     # An org that is only the key's own is not stated, and passes nothing down.
-    given = {**vars(event), **draft, "org_id": event.org_id or draft["reservation_id"]}
-    if event.inherit_agent:
-        del given["agent_id"]
+    given = draft.but(
+        org_id=event.org_id or draft.reservation_id,
+        agent_id=None if event.inherit_agent else draft.agent_id,
+    )
     return {
+        "span_kind": event.span_kind,
         "sender": sender_id(caller.org_id, caller.agent_id),
-        "stated": [name for name in SPAN_INHERITS if given.get(name)],
+        "stated": [name for name in SPAN_INHERITS if getattr(given, name)],
     }
 
 
@@ -221,20 +254,22 @@ def _store(book: Book, events: list[StoredEvent], intake: Intake) -> None:
     if not events:
         return
     book.append(events)
-    for reservation_id in dict.fromkeys(event.reservation_id for event in events):
+    for reservation_id in {event.reservation_id: None for event in events}:
         _stop_waiting(book, reservation_id)
     moves: list[Move] = [(event, 1) for event in events if not event.span_kind]
     if arrivals := [event for event in events if event.span_kind]:
         recounted = spans.recount(book, arrivals)
         moves += recounted.moves
-        intake.warning_counts += Tally({_MAY_REPEAT: recounted.doubted})
+        if recounted.doubted:
+            intake.warning_counts[_MAY_REPEAT] += recounted.doubted
     count(book, moves)
     intake.accepted = len(events)
     new = {event.id for event in events}
     for event, _ in moves:
-        if event.id not in new or (event.cost is not None and not lacks_in(event.price)):
+        lacks = event.price and lacks_in(event.price)
+        if (event.cost is not None and not lacks) or event.id not in new:
             continue
-        if lacks := lacks_in(event.price):
+        if lacks:
             intake.warning_counts[_INCOMPLETE.format(lacks[0])] += 1
         elif is_unpriced(event):
             intake.warning_counts[_UNPRICED] += 1

@@ -50,15 +50,18 @@ class _Offer:
         self._by_constraints: dict[tuple[bool, ...], tuple[ListedRates | None, list[str]]] = {}
 
     def cost(self, at: int, usage: Mapping[str, Any]) -> Cost | None:
-        when = to_datetime(at)
-        met = tuple([one.active(when) for one in self._constraints])
+        met = self._met_at(at) if self._constraints else ()
         if met not in self._by_constraints:
-            self._by_constraints[met] = self._resolve(when)
+            self._by_constraints[met] = self._resolve(to_datetime(at))
         rates, lacks = self._by_constraints[met]
         if rates is None:
             return None
         dollars, unrated = rates.charge(usage)
         return Cost(dollars, self._price, lacks + unrated + self._lacks)
+
+    def _met_at(self, at: int) -> tuple[bool, ...]:
+        when = to_datetime(at)
+        return tuple([one.active(when) for one in self._constraints])
 
     def _resolve(self, when: datetime) -> tuple[ListedRates | None, list[str]]:
         model = self._listing.model.id

@@ -96,7 +96,7 @@ def _own_prices(book: Book) -> dict[str, list[OwnPrice]]:
 def _own_price(
     book: Book, call: Attributed, model: str, service_tier: str | None
 ) -> OwnPrice | None:
-    if not (prices := _own_prices(book).get(model_name(model).family)):
+    if not ((families := _own_prices(book)) and (prices := families.get(model_name(model).family))):
         return None
     applying = (one for one in prices if one.applies(call, service_tier) and one.closeness(model))
     return max(applying, key=lambda price: price.closeness(model), default=None)

@@ -42,6 +42,9 @@ class TokenRates(NamedTuple):
         reads, writes = usage.get("cache_read_tokens", 0), usage.get("cache_write_tokens", 0)
         long_writes = usage.get("cache_write_1h_tokens", 0)
         reasoning = usage.get("reasoning_tokens", 0)
+        if not (reads or writes or reasoning):
+            plain = usage.get("input_tokens", 0) * self.input
+            return Decimal.scaleb(plain + usage.get("output_tokens", 0) * self.output, -6)
         millionths: Decimal = (
             (usage.get("input_tokens", 0) - reads - writes) * self.input
             + reads * self.cache_read

@@ -11,7 +11,7 @@ from spendbook_skills.accounting.balances.postings import loan_around
 from spendbook_skills.accounting.policies.billing_accounts import account_beneath
 from spendbook_skills.accounting.policies.scopes import task_of
 from spendbook_skills.ledger.book import Book
-from spendbook_skills.ledger.tables import Reservation
+from spendbook_skills.ledger.tables import Attributed, Reservation, StoredEvent
 from spendbook_skills.schemas.access import Caller
 from spendbook_skills.schemas.events import Event
 from spendbook_skills.schemas.inheritance import CHILD_INHERITS, EVENT_INHERITS
@@ -30,18 +30,19 @@ def for_child(book: Book, child: Reservation, org_id: str, parent: Reservation) 
     return fields | {"org_id": org_id, "task_id": task_of(parent)}
 
 
-def for_event(
-    book: Book, caller: Caller, event: Event, org_id: str, above: Reservation | None
-) -> dict[str, Any]:
+def agent_of(caller: Caller, event: Event, above: Reservation | None) -> str | None:
     """An event always names an agent, so it takes another only if it sets `inherit_agent`."""
-    inherited = caller.agent_id or (above and above.agent_id) or event.agent_id
-    agent_id = inherited if event.inherit_agent else caller.agent(event.agent_id)
-    fields = _inherited(book, event, above, EVENT_INHERITS) if above else {}
-    return fields | {"org_id": org_id, "agent_id": agent_id}
+    if event.inherit_agent:
+        return caller.agent_id or (above and above.agent_id) or event.agent_id
+    return caller.agent(event.agent_id)
+
+
+def for_event(book: Book, event: StoredEvent, above: Reservation) -> dict[str, Any]:
+    return _inherited(book, event, above, EVENT_INHERITS) | {"reservation_id": above.id}
 
 
 def _inherited(
-    book: Book, spend: Reservation | Event, above: Reservation, names: Iterable[str]
+    book: Book, spend: Attributed, above: Reservation, names: Iterable[str]
 ) -> dict[str, Any]:
     return {name: getattr(spend, name) or getattr(above, name) for name in names} | {
         "billing_account": spend.billing_account or account_beneath(book, above, spend.provider),
