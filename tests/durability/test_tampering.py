@@ -64,6 +64,14 @@ def test_verification_names_whatever_was_tampered_with(harness, admin):
         assert re.search(named, "\n".join(problems)), (statement, problems)
 
 
+def test_bytes_that_spell_a_columns_text_are_found(tmp_path):
+    with closing(LedgerHarness(Database.sqlite(tmp_path / "ledger.db"))) as harness:
+        harness.caller().emit(event=event("1", agent_id="YW50"))  # This is "ant" in base64.
+        with harness.database.writing() as connection:
+            connection.exec_driver_sql("UPDATE events SET agent_id = CAST('ant' AS BLOB)")
+        assert "holds bytes" in "".join(harness.problems())
+
+
 def test_a_wrong_total_of_a_reservation_is_found_although_the_journal_covers_it(harness, admin):
     parent = hold(admin, 10, tokens=100, compute_ms=100)
     under = {"parent_reservation_id": parent, "tokens": 5, "compute_ms": 5}

@@ -102,11 +102,15 @@ def test_a_body_that_stalls_is_given_up(tmp_path, monkeypatch):
         await ensure_admin_key(ledger, settings)
         key = {"Authorization": f"Bearer {ADMIN_KEY}"}
         async with httpx.AsyncClient(transport=app, base_url="http://ledger", headers=key) as http:
-            answers = [await http.post(path, content=stalling()) for path in ("/a2a", "/v1/traces")]
+            answers = [
+                await http.post(path, content=stalling(), headers=length)
+                for path in ("/a2a", "/v1/traces")
+                for length in ({}, {"Content-Length": "100"})
+            ]
         await ledger.close()
         return [answer.status_code for answer in answers]
 
-    assert asyncio.run(statuses()) == [408, 408]
+    assert asyncio.run(statuses()) == [408] * 4
 
 
 def test_one_orgs_reports_leave_threads_for_another(harness):
