@@ -1,5 +1,6 @@
 """Servers that run on a scenario's clock, and remember their tracebacks across restarts."""
 
+import re
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,14 @@ from pathlib import Path
 from chaos.clock import Clock
 from tests.support.forks import ForkedCommand
 from tests.support.servers import Server, environment
+
+_TRACEBACK = re.compile(r"Traceback .*(?:\n .*)*\n?.*")
+# A worker whose server is killed as it starts cannot read its work. None of our code has run in it.
+_ORPHANED_WORKER = re.compile(r"(?s).*in _main\n[^\n]*load\(from_parent\)[\s^]*\nEOFError: [^\n]*")
+
+
+def faults_in(log):
+    return [one for one in _TRACEBACK.findall(log) if not _ORPHANED_WORKER.fullmatch(one)]
 
 
 class QuickServer(Server):
@@ -26,8 +35,8 @@ class QuickServer(Server):
         return super().launch(partial(self.clock.install, self._seconds_ahead))
 
     def tracebacks(self):
-        """Return the end of each traceback that it has logged, before and after restarts."""
-        return self._earlier_tracebacks + [one[-600:] for one in self.log.split("Traceback")[1:]]
+        """Return each traceback that it has logged, before and after restarts."""
+        return self._earlier_tracebacks + faults_in(self.log)
 
     def verify(self, *flags):
         """Run `spendbook verify`, and return its exit status and its output."""

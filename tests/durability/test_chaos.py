@@ -4,6 +4,8 @@ import copy
 import itertools
 import resource
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -20,7 +22,7 @@ from chaos.clock import DAY_SECONDS
 from chaos.full_disk import full_disk
 from chaos.jobs import LOAN_LIFETIME, event_of
 from chaos.kills import kills
-from chaos.processes import QuickServer
+from chaos.processes import QuickServer, faults_in
 from chaos.replicas import missing_program, replicas
 from chaos.verdicts import judge
 from chaos.workload import Workload
@@ -69,6 +71,17 @@ def test_an_archive_that_is_killed_midway_breaks_no_promise(tmp_path):
 def test_a_count_of_faults_is_shared_out_whole(faults):
     counts = share_out(faults, list(SCENARIOS)).values()
     assert sum(counts) == faults and min(counts) >= 1
+
+
+def test_every_traceback_is_a_fault_but_that_of_a_worker_that_never_got_its_work():
+    def log_of(program):
+        command = [sys.executable, "-c", program, "--multiprocessing-fork"]
+        return subprocess.run(command, input="", capture_output=True, text=True).stderr
+
+    orphan = log_of("from multiprocessing.spawn import spawn_main; spawn_main(0, tracker_fd=2)")
+    other = log_of("import pickle; pickle.loads(b'')")
+    assert orphan.splitlines()[-1] == other.splitlines()[-1]
+    assert faults_in(orphan + other + orphan) == [other.strip()]
 
 
 class Rig:
