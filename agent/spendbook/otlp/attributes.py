@@ -1,7 +1,7 @@
 """Read a span's attributes on demand, so that prompts and replies are never even copied."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
@@ -12,20 +12,26 @@ _SCALARS = ("string_value", "int_value", "double_value", "bool_value")
 
 
 class Attributes:
-    def __init__(self, *layers: Iterable[KeyValue]) -> None:
-        """Where two layers have the same key, the later one wins."""
-        self._values = {pair.key: pair.value for layer in layers for pair in layer}
+    def __init__(self, pairs: Iterable[KeyValue], beneath: "Attributes | None" = None) -> None:
+        """These win over any with the same keys `beneath` them."""
+        own = {pair.key: pair.value for pair in pairs}
+        self._values: dict[str, AnyValue] = beneath._values | own if beneath else own
+
+    def has_any(self, keys: Set[str]) -> bool:
+        return not self._values.keys().isdisjoint(keys)
 
     def first(self, *keys: str) -> Any:
         """Return the value of the first of these keys that has a single value."""
-        for key in keys:
-            if key in self._values and (value := _scalar(self._values[key])) not in (None, ""):
+        for stored in filter(None, map(self._values.get, keys)):
+            kind = stored.WhichOneof("value")
+            if kind in _SCALARS and (value := getattr(stored, kind)) != "":
                 return value
         return None
 
     def name(self, *keys: str) -> str | None:
-        value = None if self._values.keys().isdisjoint(keys) else self.first(*keys)
-        return None if value is None else as_name(str(value))
+        if self._values.keys().isdisjoint(keys) or (value := self.first(*keys)) is None:
+            return None
+        return as_name(str(value))
 
     def document(self, key: str) -> dict[str, Any]:
         """Read an attribute that holds a JSON object as text."""
@@ -46,8 +52,11 @@ class Attributes:
         return [(key, self.first(key)) for key in self._values if key.startswith(prefixes)]
 
     def under(self, prefix: str) -> dict[str, str]:
-        keys = [key for key in self._values if key.startswith(prefix)]
-        return {key.removeprefix(prefix): name for key in keys if (name := self.name(key))}
+        return {
+            key.removeprefix(prefix): name
+            for key in self._values
+            if key.startswith(prefix) and (name := self.name(key))
+        }
 
 
 def member(document: dict[str, Any], *path: str) -> dict[str, Any]:
@@ -55,8 +64,3 @@ def member(document: dict[str, Any], *path: str) -> dict[str, Any]:
     for name in path:
         document = inner if isinstance(inner := document.get(name), dict) else {}
     return document
-
-
-def _scalar(value: AnyValue) -> Any:
-    kind = value.WhichOneof("value")
-    return getattr(value, kind) if kind in _SCALARS else None

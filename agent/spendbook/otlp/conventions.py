@@ -5,6 +5,7 @@ Each span is read on its own. The ledger works out which of them describe the sa
 
 import re
 from collections.abc import Iterator
+from operator import countOf
 from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
@@ -103,7 +104,7 @@ def event_of(
     """
     is_claude_code = span.name == _CLAUDE_CODE_CALL
     figures = figures_in(attributes, is_claude_code)
-    has_figures = any(value is not None for value in figures.values())
+    has_figures = countOf(figures.values(), None) < len(figures)
     operation = "chat" if is_claude_code else _operation(attributes)
     model = attributes.name(*_MODEL, "model_name") or _vague_model(span)
     if operation in _CAPABILITIES:
@@ -120,7 +121,7 @@ def event_of(
         tags = filled_tags(tags, {user_tag: user})
     event = {
         **_place(span),
-        **{name: own[name] for name in OWN_FIELDS if name in own},
+        **{name: own[name] for name in own if name in OWN_FIELDS},
         **_agent(span, attributes, operation, key_agent),
         **figures,
         "operation": operation or as_name(span.name) or "span",

@@ -92,12 +92,12 @@ class _Receiver:
         events, rejected = [], RejectedSpans()
         user_tag = self._app_context.settings.otlp_user_tag
         for resource, scope in scopes:
-            shared = list(resource.attributes)
+            shared = Attributes(resource.attributes)
             # A collector that we forward to may also feed us.
-            if Attributes(shared).first(FORWARDED_BY) == self._ledger_id:
+            if shared.first(FORWARDED_BY) == self._ledger_id:
                 continue
             for span in scope.spans:
-                attributes = Attributes(shared, span.attributes)
+                attributes = Attributes(span.attributes, shared)
                 try:
                     events.append(
                         event_of(span, attributes, scope.scope.name, caller.agent_id, user_tag)

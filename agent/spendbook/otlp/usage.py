@@ -17,6 +17,9 @@ _PREFIXES = (
 _COUNTS = frozenset(Counts.model_fields)
 _COST = ("llm.cost.total", "operation.cost", "gen_ai.usage.cost")
 _COST_PARTS = ("llm.cost.prompt", "llm.cost.completion")
+_OWN_COST = "spendbook.cost_usd"
+_LANGFUSE_COST = "langfuse.observation.cost_details"
+_ALL_COSTS = frozenset((_OWN_COST, _LANGFUSE_COST, *_COST, *_COST_PARTS))
 _LANGFUSE_USAGE = "langfuse.observation.usage_details"
 _CLAUDE_CODE_INPUT = ("input_tokens", "cache_read_tokens", "cache_creation_tokens")
 _BESIDE_LANGFUSE_COUNTS = {
@@ -51,7 +54,7 @@ class _Tally:
             self.unknown.append(key)
 
     def at_least(self, kind: str, count: int) -> None:
-        self.counts[kind] = max(self[kind], count)
+        self.counts[kind] = max(self.counts.get(kind, 0), count)
 
 
 def figures_in(attributes: Attributes, is_claude_code: bool) -> dict[str, Any]:
@@ -80,7 +83,7 @@ def figures_in(attributes: Attributes, is_claude_code: bool) -> dict[str, Any]:
 def _usage(tally: _Tally) -> dict[str, Any] | None:
     counts = {kind: count for kind, count in tally.counts.items() if kind in _COUNTS}
     others = {kind: count for kind, count in tally.counts.items() if count and kind not in counts}
-    total, input, output = (others.pop(kind, 0) for kind in (TOTAL, *COMPACTION))
+    total, input, output = map(others.pop, (TOTAL, *COMPACTION), (0, 0, 0))
     # No call uses nothing: emitters write zeros where a stream gave them no usage.
     has_tokens = any(counts.values()) or input or output
     if not (has_tokens and counts.keys() & {"input_tokens", "output_tokens"}):
@@ -115,9 +118,11 @@ def _count(key: str, value: Any) -> int:
 
 
 def _cost(attributes: Attributes) -> Any:
-    if (stated := attributes.first("spendbook.cost_usd")) is not None:
+    if not attributes.has_any(_ALL_COSTS):
+        return None
+    if (stated := attributes.first(_OWN_COST)) is not None:
         return stated
-    langfuse = attributes.document("langfuse.observation.cost_details")
+    langfuse = attributes.document(_LANGFUSE_COST)
     cost = attributes.first(*_COST) or langfuse.get("total")
     parts = [*langfuse.values()] or [*map(attributes.first, _COST_PARTS)]
     if cost is None and all(type(part) in (int, float) for part in parts):

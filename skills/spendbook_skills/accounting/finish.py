@@ -10,9 +10,9 @@ from spendbook_skills.ledger.tables import Entry, Loan, Task
 
 def finish_write(book: Book, draft: EntryDraft) -> Entry:
     """Journal a write together with the adjustments, notices and peer records that it causes."""
-    by_loan = lending.written_by_loan(book)
-    book.want(Loan, by_loan)
-    book.want(Task, (book.require(Loan, id).task_id for id in by_loan))
+    if by_loan := lending.written_by_loan(book):
+        book.want(Loan, by_loan)
+        book.want(Task, (book.require(Loan, id).task_id for id in by_loan))
     for id, written in by_loan.items():
         if written[-1].from_operator:
             lending.report(book, id, written=written)

@@ -64,7 +64,7 @@ async def reserve(call: Call, request: ReserveRequest) -> Answer:
                 f"No limit applies to this request in {asked.org_id}; "
                 "check the names in it, or set a policy"
             )
-        shown = [limit for limit in limits if limit.blocks or reservation.state != State.DENIED]
+        shown = [limit for limit in limits if reservation.state != State.DENIED or limit.blocks]
         outcome: ReservationOutcome = {
             "reservation_row": reservation.row(),
             "limits": [limit.figures(granted=reservation.granted) for limit in shown],

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import chain
+from itertools import chain, compress, repeat
+from operator import is_
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -76,6 +77,10 @@ def books_of(connection: Connection, kind: type[FoundT], ids: Iterable[str]) -> 
     return {row.id: row.book for row in connection.execute(query, {"values": list(ids)})}
 
 
+def _of_kind(kind: type[RecordT], records: list[Any]) -> list[RecordT]:
+    return list(compress(records, map(is_, map(type, records), repeat(kind))))
+
+
 class _Rehearsed(Exception):
     pass
 
@@ -144,6 +149,14 @@ class Book:
             self._load(kind)
         found: FoundT | None = rows[id] or None
         return found
+
+    def get_each(self, kind: type[FoundT], ids: list[str]) -> list[FoundT | None]:
+        """Get rows with at most one query."""
+        rows = self._rows[kind]
+        if not all(map(rows.__contains__, ids)):
+            self._wanted[kind].update(ids)
+            self._load(kind)
+        return [rows[id] or None for id in ids]
 
     def require(self, kind: type[FoundT], id: str) -> FoundT:
         """Get a row that must exist, because another row points to it."""
@@ -221,11 +234,11 @@ class Book:
 
     def unjournaled(self, kind: type[RecordT]) -> list[RecordT]:
         """List in order what the present write has written so far."""
-        return [record for record in self._written[self._unjournaled :] if type(record) is kind]
+        return _of_kind(kind, self._written[self._unjournaled :])
 
     def unflushed(self, kind: type[RecordT]) -> list[RecordT]:
         """List in order what has been written and a query cannot see yet."""
-        return [record for record in self._written if type(record) is kind]
+        return _of_kind(kind, self._written)
 
     def until_flush(self, name: object, read: Callable[[], T]) -> T:
         """Read something from the stored rows once, as they change only with a flush."""

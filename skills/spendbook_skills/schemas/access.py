@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Literal
 
 from spendbook_skills.schemas.base import Detailed, Output, Page, Paged, Ranged, Result, counted
@@ -44,11 +45,11 @@ class Caller:
         is_finite = self.expires_at < _YEAR_9999
         return to_datetime(round(self.expires_at * SECOND)) if is_finite else None
 
-    @property
+    @cached_property
     def spans_all(self) -> bool:
         return self.org_id == EVERY
 
-    @property
+    @cached_property
     def home(self) -> str:
         return DEFAULT_ORG if self.spans_all else self.org_id
 

@@ -20,6 +20,8 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 def as_name(text: str) -> str:
     """Make another system's text fit a `Name`, since refusing it would lose the spend with it."""
+    if text.isprintable():
+        return text[:256]
     return text[:256].encode(errors="replace").decode().replace("\0", "?")
 
 
@@ -55,7 +57,8 @@ def _plain(value: Any, depth: int = 0) -> Any:
 
 def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     plain: dict[str, Any] = _plain(metadata)
-    if len(_as_json(plain)) > METADATA_CHARACTERS_MAX:
+    is_short = len(repr(plain)) < METADATA_CHARACTERS_MAX // 6  # No escape is longer than that.
+    if not is_short and len(_as_json(plain)) > METADATA_CHARACTERS_MAX:
         raise ValueError(f"longer than {METADATA_CHARACTERS_MAX} characters as JSON")
     return plain
 

@@ -5,7 +5,7 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from urllib.parse import urlsplit
 
@@ -47,8 +47,13 @@ def provider_at(url_or_host: str) -> str | None:
     origin = f"https://{(parts.hostname or '').rstrip('.')}"
     if "." not in origin:  # Azure's pattern would read the path as a part of such a host.
         return None
+    return _provider_at(origin, parts.path)
+
+
+@lru_cache(maxsize=256)
+def _provider_at(origin: str, path: str) -> str | None:
     for provider, pattern in _patterns():
-        if found := pattern.match(origin + parts.path):
+        if found := pattern.match(origin + path):
             # Many patterns are open at the end, but `api.openai.com.corp.example` is not OpenAI.
             rest = origin[found.end() :]
             if not rest or (found[0].endswith(".") and "." not in rest):

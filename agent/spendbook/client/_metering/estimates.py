@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from pydantic.alias_generators import to_snake
@@ -19,6 +20,9 @@ _TOKENS_PER_4O_MINI_IMAGE = 48_169
 _CONTENT_AT_THE_TOP = {"messages", "input", "contents", "systemInstruction", "system_instruction"}
 _CONTENT_WITHIN = {"content", "parts", "source", "output", "functionResponse", "function_response"}
 _SEARCH_TOOLS = ("web_search", "google_search")
+_NAME_MAX = 64
+
+_snake_case = lru_cache(maxsize=256)(to_snake)
 
 
 def estimate(body: dict[str, Any], output_tokens_assumed: int) -> dict[str, Any]:
@@ -88,7 +92,7 @@ def _settings(body: dict[str, Any]) -> dict[str, Any]:
 
 def _in_snake_case(value: object) -> dict[str, Any]:
     members = value.items() if isinstance(value, dict) else ()
-    return {to_snake(name): item for name, item in members}
+    return {_snake_case(name[:_NAME_MAX]): item for name, item in members}
 
 
 def _is_count(value: object) -> bool:

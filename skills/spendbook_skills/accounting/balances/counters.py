@@ -31,6 +31,7 @@ FIGURES = (
     "reservations",
 )
 figures_of = attrgetter(*FIGURES)
+_id_of = attrgetter("id")
 _spent_by = attrgetter("cost", "tokens", "compute_ms", "unpriced_events")
 
 
@@ -131,9 +132,9 @@ class CounterChanges:
 
     def apply(self, book: Book) -> None:
         sums_by_key = self.kept_in(book)
-        book.want(Counter, ids := [key.id for key in sums_by_key])
-        for id, (key, change) in zip(ids, sums_by_key.items(), strict=True):
-            book.put(_plus(book.get(Counter, id) or key.empty_counter(book.name), change))
+        counters = book.get_each(Counter, list(map(_id_of, sums_by_key)))
+        for counter, (key, change) in zip(counters, sums_by_key.items(), strict=True):
+            book.put(_plus(counter or key.empty_counter(book.name), change))
         for series in self._series.values():
             if series.per == "minute":
                 book.until_flush(series.id, partial(_drop_past_minutes, book, series))

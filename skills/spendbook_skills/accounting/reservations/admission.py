@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import compress
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -55,7 +56,7 @@ class LimitStatus(Struct):
 
     @property
     def fits(self) -> bool:
-        if self.rule and self.max == 0 and is_pattern(self.rule.terms.model):
+        if self.max == 0 and self.rule and is_pattern(self.rule.terms.model):
             return False  # This forbids those models, even the ones that are free.
         if self.requested is None or (self.is_soft and self.requested):
             return self.spent + self.held < self.max
@@ -79,7 +80,7 @@ class LimitStatus(Struct):
 
     @property
     def blocks(self) -> bool:
-        return self.enforced and not self.fits
+        return not self.fits and self.enforced
 
     @property
     def status(self) -> Literal["ok", "approaching", "exceeded"]:
@@ -123,7 +124,7 @@ class LimitStatus(Struct):
                 "locked_by": policy.locked_by,
                 "unpriced_events": self.unit == COST and self.unpriced_events,
             }
-            figures |= {name: value for name, value in details.items() if value}
+            figures.update(compress(details.items(), details.values()))
         return figures
 
 

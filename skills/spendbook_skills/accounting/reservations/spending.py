@@ -35,11 +35,15 @@ def cost_is_unknown(reservation: Reservation) -> bool:
     states 150 tokens, if another event has no price, or if there is no part at all. It is also
     unknown when the ledger committed the hold because its time was up.
     """
-    nothing_says = cost_is_unstated(reservation)
-    tokens_beyond_parts = (reservation.commit_tokens or 0) > reservation.beneath_tokens > 0
-    doubtful = reservation.unpriced_parts > 0 or nothing_says or tokens_beyond_parts
-    has_lapsed = reservation.committed_at is not None and reservation.reason in UNREPORTED
-    return reservation.commit_cost is None and (doubtful or has_lapsed)
+    if reservation.commit_cost is not None:
+        return False
+    if reservation.unpriced_parts > 0:
+        return True
+    if (reservation.commit_tokens or 0) > reservation.beneath_tokens > 0:
+        return True
+    return reservation.committed_at is not None and (
+        reservation.reason in UNREPORTED or not reservation.priced_parts
+    )
 
 
 def is_estimated(reservation: Reservation) -> bool:

@@ -7,6 +7,8 @@ from typing import Any
 Document = dict[str, Any]
 
 _KEPT_BYTES_MAX = 4 * 2**20
+_READ_WHOLE_BYTES = 16 * 2**10
+"""A small object that comes in one piece is parsed sooner than it is skimmed."""
 _SHORT_TEXT = rb'"(?:[^"\\]|\\.){0,512}+'
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|%b")*+' % _SHORT_TEXT, re.DOTALL)
 _UNFINISHED_TEXT = re.compile(_SHORT_TEXT + rb"\\?\Z", re.DOTALL)
@@ -58,6 +60,9 @@ class Skimmer:
         self._usage_at: int | None = None
 
     def feed(self, chunk: bytes) -> list[Document]:
+        is_between_objects = not (self._depth or self._unread or self._is_in_long_text)
+        if is_between_objects and len(chunk) <= _READ_WHOLE_BYTES and (whole := object_in(chunk)):
+            return [whole]
         data, at, documents = self._unread + chunk, 0, []
         while True:
             run = (_REST_OF_TEXT if self._is_in_long_text else _UP_TO_A_BRACKET).match(data, at)

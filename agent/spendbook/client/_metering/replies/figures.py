@@ -29,10 +29,12 @@ class Figures:
         self.unpriced: list[str] = []
 
     def has(self, *paths: str) -> bool:
-        return any(path in self._left for path in paths)
+        return not self._left.keys().isdisjoint(paths)
 
     def take(self, *paths: str) -> int:
         """Take a count that goes by any of these names. Where they disagree, the greatest wins."""
+        if self._left.keys().isdisjoint(paths):
+            return 0
         found = {path: self._left.pop(path) for path in paths if path in self._left}
         counts = {int(number) for number in found.values() if number and _is_count(number)}
         if len(counts) > 1 or not all(map(_is_count, found.values())):

@@ -1,6 +1,7 @@
 """This reads the replies of OpenAI and of the many hosts that follow its style."""
 
 from collections import Counter
+from functools import cache
 from typing import Any
 
 from spendbook.client._metering.replies.documents import Document, member, members, text
@@ -213,10 +214,12 @@ def _tokens_of(figures: Figures) -> dict[str, Any]:
     )
 
 
+@cache
 def _of_input(*names: str) -> list[str]:
     groups = ("prompt_tokens", "input_tokens", "prompt_token", "input_token")
     return [f"{group}_details.{name}" for group in groups for name in names]
 
 
+@cache
 def _of_output(*names: str) -> list[str]:
     return [f"{group}_details.{name}" for group in (*_OUTPUT, "output_token") for name in names]

@@ -48,13 +48,13 @@ class StoredSpans:
 
     def all_with(self, column: str, keys: Collection[str]) -> list[Span] | None:
         """Load the spans with these keys in one statement, or give up if there are too many."""
-        found, most = self._found[column], _most_for(keys)
-        if any(key not in found for key in keys):
+        found = self._found[column]
+        if not all(map(found.__contains__, keys)):
             self._search(column, {*keys, *self._wanted.pop(column, ())})
-        if any(key not in found for key in keys):
-            return None
+            if not all(map(found.__contains__, keys)):
+                return None
         spans = [span for key in keys for span in found[key]]
-        return spans if len(spans) < most else None
+        return None if spans and len(spans) >= _most_for(keys) else spans
 
     def _search(self, column: str, keys: set[str]) -> None:
         new = [key for key in keys if key not in self._found[column]]
