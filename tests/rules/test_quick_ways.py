@@ -105,7 +105,8 @@ def stored(rows):
 
 
 def test_a_batch_of_any_size_is_stored_whole(database, random):
-    batches = [postings(random, range(100 * size, 101 * size)) for size in range(1, 42)]
+    sizes = [*range(1, 42), 256, 257, 320, 321]
+    batches = [postings(random, range(1000 * size, 1001 * size)) for size in sizes]
     with database.writing() as connection:
         for rows in batches:
             store(connection, stored(rows))

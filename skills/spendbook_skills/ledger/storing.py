@@ -12,6 +12,9 @@ from sqlalchemy import Connection, Table
 from spendbook_skills.ledger.records import StoredRow, as_rows
 
 _ROWS_PER_STEP = 8
+_ROWS_PER_LONG_STEP = 64
+_VALUES_PER_STEP_MAX = 999
+"""SQLite before 3.32 binds no more than this."""
 
 
 class Batch(NamedTuple):
@@ -53,13 +56,15 @@ def _insert_in_steps(
     """Each step inserts several rows, and binds only once what all of the rows share."""
     shared = {name: one[0] for name, one in columns.items() if one.count(one[0]) == count}
     own = {name: one for name, one in columns.items() if name not in shared}
-    width = len(own) * _ROWS_PER_STEP
+    most = _ROWS_PER_LONG_STEP if count > 4 * _ROWS_PER_LONG_STEP else _ROWS_PER_STEP
+    rows = min(most, (_VALUES_PER_STEP_MAX - len(columns)) // len(own))
+    width = len(own) * rows
     values = [*chain.from_iterable(zip(*own.values(), strict=True)), *[0] * width]
     steps = [
         (*shared.values(), *values[step * width : (step + 1) * width], count - first)
-        for step, first in enumerate(range(0, count, _ROWS_PER_STEP))
+        for step, first in enumerate(range(0, count, rows))
     ]
-    connection.exec_driver_sql(_in_steps(table, tuple(shared), tuple(own)), steps)
+    connection.exec_driver_sql(_in_steps(table, tuple(shared), tuple(own), rows), steps)
 
 
 def _as_bytea(value: bytes) -> str:
@@ -73,12 +78,12 @@ def _for_sqlite(table: Table, names: tuple[str, ...], replaces: bool) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _in_steps(table: Table, shared: tuple[str, ...], own: tuple[str, ...]) -> str:
+def _in_steps(table: Table, shared: tuple[str, ...], own: tuple[str, ...], count: int) -> str:
     """The limit cuts off the last step's padding.
 
     A fault ends the whole transaction, so `OR FAIL` spares SQLite a journal for each step.
     """
-    rows = ", ".join([f"({', '.join('?' * len(own))})"] * _ROWS_PER_STEP)
+    rows = ", ".join([f"({', '.join('?' * len(own))})"] * count)
     values = f"SELECT {'?, ' * len(shared)}* FROM (VALUES {rows}) LIMIT ?"
     return f'INSERT OR FAIL INTO "{table.name}" ({_listed((*shared, *own))}) {values}'
 
