@@ -193,6 +193,19 @@ def test_gemini_bills_thoughts_tools_media_grounding_and_its_tier(model, searche
         }
 
 
+@pytest.mark.parametrize("rng", [None, random.Random(1)], ids=["whole", "in pieces"])
+@pytest.mark.parametrize("words", ["word ", "\N{ROBOT FACE}", 'a"\\'])
+def test_long_ids_and_queries_stay_apart(words, rng):
+    queries = [f"{words}{number}" * 300 for number in (1, 2, 2)]
+    candidate = {"finishReason": "STOP", "groundingMetadata": {"webSearchQueries": queries}}
+    document = {"modelVersion": "gemini-3-pro", "responseId": "id" * 300, "candidates": [candidate]}
+    for escapes in (False, True):
+        body = json.dumps(document | {"usageMetadata": GEMINI_COUNTS}, ensure_ascii=escapes)
+        fields = read("gemini", body.encode(), JSON, rng).fields
+        assert fields["response_id"] == "id" * 128
+        assert fields["usage"]["details"]["web_searches"] == 2
+
+
 def test_an_image_counts_the_model_that_wrote_its_svg():
     svg = COUNTS | {"model": "gpt-5", "total_tokens": 110}
     for body in replies.images("m", COUNTS, svg_usage=svg):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from typing import Any
 
 Document = dict[str, Any]
@@ -13,6 +14,7 @@ _SHORT_TEXT = rb'"(?:[^"\\]|\\.){0,512}+'
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|%b")*+' % _SHORT_TEXT, re.DOTALL)
 _UNFINISHED_TEXT = re.compile(_SHORT_TEXT + rb"\\?\Z", re.DOTALL)
 _REST_OF_TEXT = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_AFTER_PLAIN_TEXT = re.compile(rb"(\\|[^ -~]).*", re.DOTALL)
 # The readers can look only inside these members, and anywhere inside one that is named for usage.
 _OPENED = re.compile(
     rb"action|annotations|candidates|choices|container|content|content_block|delta|environment"
@@ -43,6 +45,11 @@ def members(document: Document, name: str) -> list[Document]:
 
 def text(document: Document, name: str) -> str:
     return found if isinstance(found := document.get(name), str) else ""
+
+
+def _shortened(start: bytes) -> bytes:
+    """Keep as much as a name can hold, and a checksum, so that long ids and queries stay apart."""
+    return b'"%b...%x"' % (_AFTER_PLAIN_TEXT.sub(b"", start[:256]), zlib.crc32(start))
 
 
 class Skimmer:
@@ -82,7 +89,7 @@ class Skimmer:
                 break
             else:
                 self._is_in_long_text = True
-                self._keep(b'"..."')
+                self._keep(_shortened(data[at + 1 : at + 513]))
             at += 1
         self._unread = data[at:]
         return documents
