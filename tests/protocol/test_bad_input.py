@@ -1,6 +1,7 @@
 """Whatever is sent, by whichever binding, the answer blames the request and changes nothing."""
 
 import json
+import socket
 
 import pytest
 
@@ -87,6 +88,18 @@ def test_bad_values_in_a_text_part_are_refused(caller, field):
 def test_a_body_past_the_limit_gets_413(caller, entrance, chunked):
     data = json.dumps({"op": "whoami", "padding": "x" * BODY_BYTES_MAX})
     assert post(caller, entrance, data, chunked=chunked).status_code == 413
+
+
+def test_a_chunked_body_cannot_pass_as_small_by_stating_a_length(caller, server):
+    body = ENTRANCES["jsonrpc"][2].replace("DATA", '{"op": "whoami"}')
+    request = (
+        f"POST /a2a HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {caller.key}\r\n"
+        "a2a-version: 1.0\r\ncontent-length: 5\r\ntransfer-encoding: chunked\r\n\r\n"
+        f"{len(body):x}\r\n{body}\r\n0\r\n\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", int(server.settings["port"])), 60) as connection:
+        connection.sendall(request.encode())
+        assert connection.recv(12) == b"HTTP/1.1 400"
 
 
 def test_a_body_may_start_with_a_byte_order_mark(http):
