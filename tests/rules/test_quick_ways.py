@@ -12,7 +12,8 @@ from spendbook_skills.ledger.digests import digest
 from spendbook_skills.ledger.journal import batch_hash, row_hash
 from spendbook_skills.ledger.records import RECORDS
 from spendbook_skills.ledger.storing import Batch, store
-from spendbook_skills.ledger.tables import Posting
+from spendbook_skills.ledger.tables import Attributed, Posting, StoredEvent
+from spendbook_skills.schemas.events import Event
 from spendbook_skills.schemas.money import format_nanos, format_usd, to_dollars
 from spendbook_skills.schemas.periods import MINUTE, format_time, rfc3339, to_datetime
 from tests.rules.shorthand import cap
@@ -31,6 +32,38 @@ def test_a_stored_row_hashes_as_its_columns_do(table, random):
     rows = [kind(**{name: random.choice(values) for name in kind.fields}) for _ in range(20)]
     assert list(map(row_hash, rows)) == [digest(row.row()) for row in rows]
     assert batch_hash(rows) == digest([row.row() for row in rows])
+
+
+def test_a_changed_copy_of_a_row_is_hashed_anew():
+    row = Posting(book="acme", org_id="acme", at=0, cost=1)
+    before = row_hash(row)
+    assert row_hash(row.but(cost=2)) == row_hash(Posting(**vars(row) | {"cost": 2})) != before
+
+
+def test_every_field_of_an_event_reaches_its_row_and_its_posting(harness, admin):
+    hold = admin.reserve(cost_usd=1)["reservation_id"]
+    shared = Event.model_fields.keys() & StoredEvent.fields.keys()
+    sent = {name: name for name in shared} | {
+        "org_id": "acme",
+        "capability": "&reason.plan",
+        "reservation_id": hold,
+        "duration_ms": 3,
+        "compute_ms": 4,
+        "status": "error",
+        "tags": {"customer": "c1"},
+        "usage": {"input_tokens": 5, "output_tokens": 6},
+        "service_tier": "flex",
+        "span_kind": "model_call",
+    }
+    admin.emit(event=sent | {"cost_usd_estimated": 1})
+    with harness.database.reading() as connection:
+        row, posting = (
+            connection.execute(select(kind.table)).mappings().one()
+            for kind in (StoredEvent, Posting)
+        )
+    assert {name: row[name] for name in shared} == sent
+    for name in Attributed.fields:
+        assert posting[name] == row[name] is not None, name
 
 
 def test_amounts_are_written_as_their_dollars_are(random):
