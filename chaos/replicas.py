@@ -5,7 +5,7 @@ import random
 import signal
 import time
 from collections import Counter
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 import psycopg
@@ -107,6 +107,7 @@ class _Cluster:
         def kept(thing):
             return stack.enter_context(closing(thing))
 
+        self._pooled_url = self._url.replace(f":{postgres.port}/", f":{ports[-1]}/")
         self._wires = [kept(CuttingProxy(port, b"COMMIT\0")) for port in ports]
         self.servers, clock = [], Clock()
         for number, (wire, ahead) in enumerate(zip(self._wires, SECONDS_AHEAD, strict=True)):
@@ -118,8 +119,14 @@ class _Cluster:
 
     def kill(self, number):
         self.servers[number].kill()
+        eventually(self._pooler_answers, 60)
         self.servers[number].start()
         self.faults["replicas killed"] += 1
+
+    def _pooler_answers(self):
+        """PgBouncer refuses logins for a second after a restart, and no server starts then."""
+        with suppress(psycopg.OperationalError), psycopg.connect(self._pooled_url) as database:
+            return database.execute("SELECT 1").fetchone()
 
     def pause(self, number, seconds):
         with self._stopped(number):
