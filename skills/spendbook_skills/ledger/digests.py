@@ -1,6 +1,5 @@
 """Stored data depends on the exact bytes of these hashes and ids, so they never change."""
 
-import os
 import re
 import secrets
 import uuid
@@ -40,7 +39,7 @@ shared_id = lru_cache(maxsize=4096)(derived_id)
 
 def new_id(prefix: str, now: int) -> str:
     """An id cannot be guessed, and ids are ordered by time so that indexes grow at one end."""
-    return f"{prefix}_{now:011x}{os.urandom(11).hex()}"
+    return f"{prefix}_{now:011x}{secrets.token_hex(11)}"
 
 
 def time_of(id: str) -> int | None:
