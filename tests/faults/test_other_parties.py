@@ -281,6 +281,30 @@ def test_a_peer_that_only_repeats_its_offer_is_not_asked_without_a_pause(loans, 
     assert loans.after_a_round(answers("COMPLETED", acceptance))["status"] == "accepted"
 
 
+@pytest.mark.parametrize("later", ["acceptance", "offer"])
+@pytest.mark.parametrize(
+    "charge",
+    [
+        {"type": "settlement", "amount": "9", "estimated": True},
+        {"type": "reconciliation", "amount": "9", "basis": "exact", "exports": ["e"]},
+    ],
+    ids=["estimated", "billed"],
+)
+def test_a_record_that_states_no_cost_never_replaces_a_charge(loans, harness, charge, later):
+    loans.ask(86400)
+    peer = harness.caller("peer", operator="them")
+
+    def after_posting(**fields):
+        record = loans.record | fields
+        peer.post_record(record=record, **loans.signed(record))
+        return loans.listed()
+
+    charged = after_posting(**charge, version=2)
+    assert after_posting(type=later, held_amount="1.00", version=3) == charged
+    assert len(loans.admin.evidence(reservation_id=loans.id)["records"]) >= 2
+    assert after_posting(type="settlement", amount="7", version=4)[0]["spent"]["cost_usd"] == "7.00"
+
+
 def signable(chance, record):
     """Canonical JSON has no form for some values."""
     while True:

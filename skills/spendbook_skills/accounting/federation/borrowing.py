@@ -22,6 +22,7 @@ from spendbook_skills.schemas.states import LoanStatus, State
 
 ENDED = (LoanStatus.DECLINED, LoanStatus.SETTLED, LoanStatus.RECONCILED)
 
+_CHARGES = ("settlement", "reconciliation")
 _LONGEST_PAUSE = 300 * SECOND
 
 
@@ -73,6 +74,8 @@ def apply_record(book: Book, id: str, record: LoanRecord, signature: str) -> Non
         return
     clear_silence(book, loan.peer)
     before = book.require(Reservation, id)
+    if before.status in CHARGED and said.type not in _CHARGES:  # Only a charge revises a charge.
+        return
     after = transitions.revise(book, _after(book, before, said))
     loan = book.require(Loan, id).but(record=record, signature=signature)
     book.put(loan.but(stalls_at=None) if after.status in ENDED else loan)
@@ -141,7 +144,7 @@ def _after(book: Book, reservation: Reservation, said: PeerRecord) -> Reservatio
     if said.held_amount is not None and said.type != "offer":
         agreed = min(to_nanos(said.held_amount), reservation.reserved_cost or 0)
         reservation = reservation.but(reserved_cost=agreed)
-    if said.type in ("settlement", "reconciliation"):
+    if said.type in _CHARGES:
         return _settled(book, reservation, said)
     is_accepted = said.state == State.HELD.value or (
         said.state is None and status == LoanStatus.ACCEPTED
