@@ -84,9 +84,15 @@ def serving_in_a_thread(app: ASGIApp, listener: socket.socket, **options: Any) -
 
 def _config(app: ASGIApp, options: dict[str, Any]) -> uvicorn.Config:
     usual: dict[str, Any] = {"lifespan": "on", "timeout_graceful_shutdown": GRACE_SECONDS}
-    # Unlike h11, this parser refuses a chunked body that also states a length.
-    protocols: dict[str, Any] = {"http": "httptools", "ws": "none", "timeout_keep_alive": 75}
-    return uvicorn.Config(app, log_config=None, access_log=False, **protocols | usual | options)
+    return uvicorn.Config(
+        app,
+        http="httptools",  # Unlike h11, it refuses a chunked body that also states a length.
+        ws="none",
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=75,
+        **usual | options,
+    )
 
 
 class _Server(uvicorn.Server):
